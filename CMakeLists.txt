@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+project(weir VERSION 0.1.0 LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(BUILD_TESTING "Build the tests and the benchmark" ON)
+option(WEIR_SANITIZE "Build with ASan and UBSan" OFF)
+option(WEIR_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/flags.cmake)
+include(cmake/dependencies.cmake)
+
+# The build tree has the installed layout, and weir finds weir-proxy relative to itself.
+set(WEIR_BINDIR bin)
+set(WEIR_LIBEXECDIR libexec/weir)
+
+add_subdirectory(base)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,52 @@
+/*
+ * The conversation between `weir run` and its proxy, on a SOCK_SEQPACKET socket pair.
+ *
+ * The launcher executes `weir-proxy --channel FD [--quiet]`, sends the settings, the log and its
+ * listeners, then CHANNEL_START, and starts the command after CHANNEL_READY. The proxy stops at
+ * once when the channel closes.
+ */
+#pragma once
+
+#include "base/span.h"
+
+enum channel_kind {
+	/* To the proxy, with one descriptor. Sockets are non-blocking. */
+	CHANNEL_SETTINGS,	  /* from settings_export */
+	CHANNEL_LOG,		  /* where events go */
+	CHANNEL_PROXY_LISTENER,	  /* speaks HTTP and SOCKS */
+	CHANNEL_CAPTURE_LISTENER, /* getsockname gives each connection's destination */
+	CHANNEL_DNS_SOCKET, /* UDP; a reply carries its query's control data, such as pktinfo */
+	/* To the proxy, with two connected sockets, the host's first: a published port in use. */
+	CHANNEL_RELAY,
+	/* To the proxy. */
+	CHANNEL_START,
+	CHANNEL_DRAIN, /* the sandbox has ended: deliver what it sent, for a few seconds, and exit
+			*/
+	/* To the launcher. */
+	CHANNEL_READY,
+	CHANNEL_NOTICE, /* with one line of text for the user, such as a refusal */
+};
+
+enum {
+	CHANNEL_MAX_FDS = 2,
+	CHANNEL_MAX_TEXT = 2048,
+};
+
+struct channel_message {
+	enum channel_kind kind;
+	size_t fd_count;
+	int fds[CHANNEL_MAX_FDS];
+	char text[CHANNEL_MAX_TEXT]; /* ends in a NUL */
+};
+
+enum channel_result {
+	CHANNEL_RECEIVED,
+	CHANNEL_EMPTY, /* the channel is non-blocking and holds nothing */
+	CHANNEL_CLOSED,
+};
+
+/* The sender keeps its descriptors. Fails with errno set, and never raises SIGPIPE. */
+bool channel_send(int channel, const struct channel_message *message);
+/* The receiver owns the descriptors, which are close-on-exec. Some are missing if it had no room.
+ */
+enum channel_result channel_receive(int channel, struct channel_message *message);
