@@ -1,0 +1,11 @@
+/* The private world in which everything is measured. Failures here are fatal. */
+#pragma once
+
+#include "base/span.h"
+
+/* Names a file in a private tmpfs, which vanishes with the benchmark. */
+#define SCRATCH(name) "/dev/shm/" name
+
+/* Moves this process to new user, mount and network namespaces that hold only loopback. */
+void isolate(void);
+void write_file(const char *path, struct span content);

@@ -1,0 +1,124 @@
+#include "bench/origin.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/report.h"
+#include "bench/wire.h"
+
+struct resource {
+	struct buffer head;
+	uint64_t size;
+};
+
+struct visitor {
+	int fd;
+	struct span unsent_head;
+	uint64_t body_sent, body_size;
+	size_t request_len;
+	char request[1024];
+};
+
+static struct resource small, bulk;
+
+static struct resource
+resource_of_size(unsigned size)
+{
+	struct resource resource = { .size = size };
+
+	buffer_printf(&resource.head,
+	    "HTTP/1.1 200 OK\r\nServer: weir-bench\r\nDate: Thu, 01 Jan 2026 00:00:00 GMT\r\n"
+	    "Content-Type: application/octet-stream\r\nContent-Length: %u" HEAD_END,
+	    size);
+	return resource;
+}
+
+/* This and the next return false when the connection is over. */
+static bool
+read_request(struct visitor *visitor)
+{
+	const ssize_t got = recv(visitor->fd, visitor->request + visitor->request_len,
+	    sizeof(visitor->request) - visitor->request_len, 0);
+
+	if (got <= 0)
+		return got < 0 && errno == EAGAIN;
+	visitor->request_len += (size_t)got;
+
+	struct span request = { visitor->request, visitor->request_len };
+	if (!take_suffix(&request, SPAN(HEAD_END)))
+		return visitor->request_len < sizeof(visitor->request);
+
+	const struct resource *resource = span_contains(request, SPAN(BULK_PATH)) ? &bulk : &small;
+	*visitor = (struct visitor){ .fd = visitor->fd,
+		.unsent_head = buffer_span(&resource->head),
+		.body_size = resource->size };
+	return true;
+}
+
+static bool
+write_reply(struct visitor *visitor)
+{
+	while (visitor->body_sent < visitor->body_size) {
+		const struct span head = visitor->unsent_head;
+		const struct span body =
+		    body_piece(visitor->body_sent, visitor->body_size - visitor->body_sent);
+		struct iovec parts[] = { { (char *)head.data, head.len },
+			{ (char *)body.data, body.len } };
+		const struct msghdr message = { .msg_iov = parts, .msg_iovlen = COUNT_OF(parts) };
+		const ssize_t sent = sendmsg(visitor->fd, &message, MSG_NOSIGNAL);
+
+		if (sent < 0)
+			return errno == EAGAIN;
+		const size_t of_head = (size_t)sent < head.len ? (size_t)sent : head.len;
+		take_skip(&visitor->unsent_head, of_head);
+		visitor->body_sent += (size_t)sent - of_head;
+	}
+	return true;
+}
+
+static void
+serve_visitor(struct visitor *visitor, uint32_t events)
+{
+	const bool open = (!(events & EPOLLIN) || read_request(visitor)) && write_reply(visitor);
+
+	if (open && !(events & (EPOLLRDHUP | EPOLLERR)))
+		return;
+	close(visitor->fd);
+	free(visitor);
+}
+
+static void
+accept_visitors(int epoll, int listener)
+{
+	for (int fd; (fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK)) >= 0;) {
+		struct visitor *visitor = must_have(calloc(1, sizeof(*visitor)));
+
+		visitor->fd = fd;
+		watch(epoll, fd, EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, visitor);
+	}
+}
+
+void
+origin_serve(int listener)
+{
+	const int epoll = new_epoll();
+
+	small = resource_of_size(SMALL_SIZE);
+	bulk = resource_of_size(BULK_SIZE);
+	watch(epoll, listener, EPOLLIN, NULL);
+	for (;;) {
+		struct epoll_event events[EVENT_BATCH];
+		const int count = epoll_wait(epoll, events, EVENT_BATCH, -1);
+
+		for (int i = 0; i < count; i++) {
+			if (events[i].data.ptr == NULL)
+				accept_visitors(epoll, listener);
+			else
+				serve_visitor(events[i].data.ptr, events[i].events);
+		}
+	}
+}

@@ -1,0 +1,135 @@
+#include "bench/process.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <math.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "base/span.h"
+
+void
+pin_to_core(size_t core)
+{
+	cpu_set_t cores;
+
+	CPU_ZERO(&cores);
+	CPU_SET(core, &cores);
+	if (sched_setaffinity(0, sizeof(cores), &cores) < 0)
+		fatal("pin to core %zu: %m", core);
+}
+
+/* The first and the last are seldom two threads of one physical core. */
+size_t
+share_out_cores(void)
+{
+	size_t first = 0, last = CPU_SETSIZE - 1;
+	cpu_set_t cores;
+
+	if (sched_getaffinity(0, sizeof(cores), &cores) < 0 || CPU_COUNT(&cores) < 2)
+		fatal("the benchmark needs two cores");
+	while (!CPU_ISSET(first, &cores))
+		first++;
+	while (!CPU_ISSET(last, &cores))
+		last--;
+	pin_to_core(first);
+	return last;
+}
+
+pid_t
+process_fork(void)
+{
+	const pid_t parent = getpid(), child = fork();
+
+	if (child < 0)
+		fatal("fork: %m");
+	setpgid(child, 0); /* in both, so that it holds whichever runs first */
+	if (child == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent))
+		_exit(EXIT_FAILURE);
+	return child;
+}
+
+bool
+process_has_exited(pid_t leader)
+{
+	siginfo_t exit = { 0 };
+
+	return waitid(P_PID, (id_t)leader, &exit, WEXITED | WNOHANG | WNOWAIT) < 0 ||
+	    exit.si_pid != 0;
+}
+
+void
+process_stop(pid_t leader)
+{
+	kill(-leader, SIGKILL);
+	waitpid(leader, NULL, 0);
+}
+
+static double
+sum_over_group(pid_t leader, double (*usage_of)(pid_t))
+{
+	DIR *processes = opendir("/proc");
+	double sum = 0;
+	uint64_t pid;
+
+	if (processes == NULL)
+		fatal("/proc: %m");
+	for (const struct dirent *entry; (entry = readdir(processes)) != NULL;)
+		if (span_to_number(span_of(entry->d_name), INT_MAX, &pid) &&
+		    getpgid((pid_t)pid) == leader)
+			sum += usage_of((pid_t)pid);
+	closedir(processes);
+	return sum;
+}
+
+/* This clock counts nanoseconds, where /proc counts ticks. */
+static double
+cpu_seconds(pid_t pid)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
+		return NAN;
+	return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+/* smaps_rollup counts pages, where statm gives an estimate. */
+static double
+resident_kib(pid_t pid)
+{
+	char path[64], line[256];
+	double kib = NAN;
+
+	snprintf(path, sizeof(path), "/proc/%d/smaps_rollup", pid);
+	FILE *file = fopen(path, "re");
+	if (file == NULL)
+		return NAN;
+	while (fgets(line, sizeof(line), file) != NULL) {
+		struct span rest = span_of(line);
+
+		if (take_prefix(&rest, SPAN("Rss:")))
+			kib = strtod(rest.data, NULL);
+	}
+	fclose(file);
+	return kib;
+}
+
+double
+group_cpu_seconds(pid_t leader)
+{
+	return sum_over_group(leader, cpu_seconds);
+}
+
+double
+group_resident_kib(pid_t leader)
+{
+	return sum_over_group(leader, resident_kib);
+}

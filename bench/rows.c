@@ -1,0 +1,62 @@
+#include "bench/rows.h"
+
+enum {
+	CLIENTS = 32,
+	BULK_CLIENTS = 4,
+	USUAL_RULES = 100,
+};
+
+static const struct workload short_tunnels = { BY_CONNECT, THEN_CLOSE, .clients = CLIENTS };
+static const struct workload socks_tunnels = { BY_SOCKS5, THEN_CLOSE, .clients = CLIENTS };
+static const struct workload open_tunnels = { BY_CONNECT, THEN_REUSE, .clients = CLIENTS };
+static const struct workload idle_tunnels = { BY_CONNECT, THEN_HOLD, .clients = CLIENTS };
+static const struct workload plain_http = { BY_ABSOLUTE_FORM, THEN_REUSE, .clients = CLIENTS };
+static const struct workload refusals = { BY_CONNECT, THEN_CLOSE, .refused = true,
+	.clients = CLIENTS };
+static const struct workload downloads = { BY_CONNECT, THEN_REUSE, .bulk = true,
+	.clients = BULK_CLIENTS };
+
+/* A row that varies another comes soon after it, so that both meet the same machine. */
+const struct row rows[] = {
+	{ "connect", "CONNECT, one request, close (µs)", microseconds_per_reply, SPEAKS_HTTP,
+	    .workload = &short_tunnels },
+	{ "connect-log", "The same with `--log` (µs)", microseconds_per_reply, IS_WEIR,
+	    &short_tunnels, .logs = true, .varies = "connect" },
+	{ "rules-100k", "The same with 100,000 rules (µs)", microseconds_per_reply, FILTERS,
+	    &short_tunnels, .rules = 100 * 1000, .varies = "connect" },
+	{ "rules-1m", "The same with 1,000,000 rules (µs)", microseconds_per_reply, IS_WEIR,
+	    &short_tunnels, .rules = 1000 * 1000, .varies = "connect" },
+	{ "socks", "SOCKS5, one request, close (µs)", microseconds_per_reply, SPEAKS_SOCKS,
+	    .workload = &socks_tunnels },
+	{ "refused", "Refused CONNECT (µs)", microseconds_per_reply, SPEAKS_HTTP,
+	    .workload = &refusals },
+	{ "refused-log", "The same with `--log` (µs)", microseconds_per_reply, IS_WEIR, &refusals,
+	    .logs = true, .varies = "refused" },
+	{ "http", "Plain HTTP, keep-alive (µs)", microseconds_per_reply, SPEAKS_HTTP,
+	    .workload = &plain_http },
+	{ "http-log", "The same with `--log` (µs)", microseconds_per_reply, IS_WEIR, &plain_http,
+	    .logs = true, .varies = "http" },
+	{ "tunnel", "Request inside an open tunnel (µs)", microseconds_per_reply,
+	    .workload = &open_tunnels },
+	{ "bulk", "Bulk tunnel (ms per GiB)", milliseconds_per_gib, .workload = &downloads },
+	{ "idle", "Idle tunnel (KiB resident)", kib_per_idle_tunnel, .workload = &idle_tunnels },
+};
+const size_t row_count = COUNT_OF(rows);
+
+const struct row *
+row_named(struct span name)
+{
+	for (size_t i = 0; i < row_count; i++)
+		if (span_equal(name, span_of(rows[i].name)))
+			return &rows[i];
+	return NULL;
+}
+
+struct setup
+row_setup(const struct row *row, const char *weir_program)
+{
+	return (struct setup){ .workload = *row->workload,
+		.rules = row->rules > 0 ? row->rules : USUAL_RULES,
+		.logs = row->logs,
+		.weir_program = weir_program };
+}

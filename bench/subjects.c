@@ -1,0 +1,131 @@
+#include "bench/subjects.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "bench/floor.h"
+#include "bench/isolate.h"
+#include "bench/wire.h"
+
+#define PROXY_ADDRESS "127.0.0.1:" TEXT_OF(PROXY_PORT)
+#define SETTINGS_FILE SCRATCH("settings")
+#define RULES_FILE SCRATCH("rules")
+
+static noreturn void
+execute(const char *const argv[])
+{
+	execv(argv[0], (char *const *)argv);
+	fatal("%s: %m", argv[0]);
+}
+
+/* The rule that matches is in the middle, where a linear search has its average cost. */
+static void
+add_rules(struct buffer *text, unsigned count, const char *wildcard, const char *separator)
+{
+	for (unsigned i = 0; i < count; i++) {
+		buffer_printf(text, "%s%s", i > 0 ? separator : "", wildcard);
+		if (i == count / 2)
+			buffer_add(text, SPAN(ALLOWED_DOMAIN));
+		else
+			buffer_printf(text, "site%u.test", i);
+	}
+}
+
+static void
+write_rules_file(unsigned count, const char *wildcard)
+{
+	struct buffer text = { 0 };
+
+	add_rules(&text, count, wildcard, "\n");
+	buffer_add(&text, SPAN("\n"));
+	write_file(RULES_FILE, buffer_span(&text));
+	buffer_free(&text);
+}
+
+static void
+become_weir(const struct setup *setup)
+{
+	struct buffer text = { 0 };
+
+	buffer_add(&text, SPAN("{\"network\": {\"allowedDomains\": [\""));
+	add_rules(&text, setup->rules, "*.", "\", \"");
+	buffer_add(&text,
+	    SPAN("\"], \"hosts\": {\"" ALLOWED_HOST "\": \"127.0.0.1\", "
+		 "\"" REFUSED_HOST "\": \"127.0.0.1\"}}}\n"));
+	write_file(SETTINGS_FILE, buffer_span(&text));
+	buffer_free(&text);
+	write_file(SCRATCH("events"), SPAN(""));
+	execute((const char *[]){ setup->weir_program, "proxy", "--quiet", "--workers=1",
+	    ("--listen=" PROXY_ADDRESS), ("--settings=" SETTINGS_FILE),
+	    setup->logs ? "--log=" SCRATCH("events") : NULL, NULL });
+}
+
+static void
+become_floor(const struct setup *setup)
+{
+	floor_serve(&setup->workload);
+}
+
+static void
+become_squid(const struct setup *setup)
+{
+	write_rules_file(setup->rules, ".");
+	write_file(SETTINGS_FILE,
+	    SPAN("http_port " PROXY_ADDRESS "\n"
+		 "acl allowed dstdomain -n \"" RULES_FILE "\"\n"
+		 "http_access allow allowed\n"
+		 "http_access deny all\n"
+		 "cache deny all\n"
+		 "cache_mem 0\n"
+		 "read_ahead_gap 64 KB\n"
+		 "access_log none\n"
+		 "cache_log /dev/null\n"
+		 "pid_filename none\n"
+		 "netdb_filename none\n"
+		 "pinger_enable off\n"
+		 "client_db off\n"
+		 "digest_generation off\n"
+		 "via off\n"
+		 "forwarded_for delete\n"
+		 "err_page_stylesheet /dev/null\n"
+		 "visible_hostname proxy.test\n"
+		 "dns_nameservers 127.0.0.1\n"));
+	execute((const char *[]){ "/usr/sbin/squid", "-N", "-d0", "-f", (SETTINGS_FILE), NULL });
+}
+
+static void
+become_tinyproxy(const struct setup *setup)
+{
+	write_rules_file(setup->rules, "*.");
+	write_file(SETTINGS_FILE,
+	    SPAN("Port " TEXT_OF(PROXY_PORT) "\n"
+					     "Listen 127.0.0.1\n"
+					     "MaxClients 10000\n"
+					     "LogLevel Critical\n"
+					     "DisableViaHeader Yes\n"
+					     "Filter \"" RULES_FILE "\"\n"
+					     "FilterType fnmatch\n"
+					     "FilterDefaultDeny Yes\n"));
+	execute((const char *[]){ "/usr/bin/tinyproxy", "-d", "-c", (SETTINGS_FILE), NULL });
+}
+
+static void
+become_microsocks(const struct setup *setup)
+{
+	(void)setup;
+	/* It writes a line for each connection, and not every version has a switch for that. */
+	if (freopen("/dev/null", "w", stderr) == NULL)
+		fatal("/dev/null: %m");
+	execute((const char *[]){
+	    "/usr/bin/microsocks", "-i", "127.0.0.1", "-p", TEXT_OF(PROXY_PORT), NULL });
+}
+
+const struct subject subjects[] = {
+	{ "weir", SPEAKS_HTTP | SPEAKS_SOCKS | KEEPS_ALIVE | FILTERS | IS_WEIR, become_weir },
+	{ "floor", SPEAKS_HTTP | SPEAKS_SOCKS | KEEPS_ALIVE, become_floor },
+	{ "Squid", SPEAKS_HTTP | KEEPS_ALIVE | FILTERS, become_squid },
+	{ "tinyproxy", SPEAKS_HTTP | FILTERS, become_tinyproxy },
+	{ "microsocks", SPEAKS_SOCKS, become_microsocks },
+};
+const size_t subject_count = COUNT_OF(subjects);

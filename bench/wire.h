@@ -1,0 +1,43 @@
+/* What the load, the origin and the floor agree on. Failures here are fatal. */
+#pragma once
+
+#include "base/span.h"
+
+/* Both names resolve to the origin, so a proxy that fails to refuse is found out. */
+#define ALLOWED_DOMAIN "allowed.test"
+#define ALLOWED_HOST "www." ALLOWED_DOMAIN
+#define REFUSED_HOST "www.refused.test"
+
+#define SMALL_PATH "/small"
+#define BULK_PATH "/bulk"
+#define HEAD_END "\r\n\r\n"
+
+/* Fixed ports are safe, since the network namespace is ours. */
+#define ORIGIN_PORT 8080
+#define PROXY_PORT 3128
+
+#define QUOTED(text) #text
+#define TEXT_OF(macro) QUOTED(macro)
+
+enum {
+	SMALL_SIZE = 512,
+	BULK_SIZE = 32 << 20,
+	BODY_PIECE_SIZE = 256 << 10,
+	EVENT_BATCH = 128,
+};
+
+/* The bytes of every reply's body from offset on: len of them, but BODY_PIECE_SIZE at most. */
+struct span body_piece(uint64_t offset, uint64_t len);
+
+/* These sockets are on 127.0.0.1, do not block and have TCP_NODELAY, as do accepted ones. */
+int listen_on(uint16_t port);
+/* Returns -1 with errno set if the connection fails at once. */
+int start_connection(uint16_t port);
+
+int new_epoll(void);
+void watch(int epoll, int fd, uint32_t events, void *owner);
+/* Fails unless the socket takes the whole message now, as an idle one does with a short one. */
+bool send_whole(int fd, struct span message);
+
+/* Seconds on the monotonic clock. */
+double now(void);
