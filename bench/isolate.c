@@ -66,6 +66,8 @@ set_up_network(void)
 	close(fd);
 	/* TIME_WAIT would use up the ports in a second, and one trial would slow the next. */
 	write_file("/proc/sys/net/ipv4/tcp_max_tw_buckets", SPAN("0"));
+	/* Every kernel has Reno. BBR would send from timers, whose time is charged to anyone. */
+	write_file("/proc/sys/net/ipv4/tcp_congestion_control", SPAN("reno"));
 }
 
 static void

@@ -8,7 +8,8 @@
 #include "bench/isolate.h"
 #include "bench/wire.h"
 
-#define PROXY_ADDRESS "127.0.0.1:" TEXT_OF(PROXY_PORT)
+#define PORT_TEXT TEXT_OF(PROXY_PORT)
+#define PROXY_ADDRESS "127.0.0.1:" PORT_TEXT
 #define SETTINGS_FILE SCRATCH("settings")
 #define RULES_FILE SCRATCH("rules")
 
@@ -99,14 +100,14 @@ become_tinyproxy(const struct setup *setup)
 {
 	write_rules_file(setup->rules, "*.");
 	write_file(SETTINGS_FILE,
-	    SPAN("Port " TEXT_OF(PROXY_PORT) "\n"
-					     "Listen 127.0.0.1\n"
-					     "MaxClients 10000\n"
-					     "LogLevel Critical\n"
-					     "DisableViaHeader Yes\n"
-					     "Filter \"" RULES_FILE "\"\n"
-					     "FilterType fnmatch\n"
-					     "FilterDefaultDeny Yes\n"));
+	    SPAN("Port " PORT_TEXT "\n"
+		 "Listen 127.0.0.1\n"
+		 "MaxClients 10000\n"
+		 "LogLevel Critical\n"
+		 "DisableViaHeader Yes\n"
+		 "Filter \"" RULES_FILE "\"\n"
+		 "FilterType fnmatch\n"
+		 "FilterDefaultDeny Yes\n"));
 	execute((const char *[]){ "/usr/bin/tinyproxy", "-d", "-c", (SETTINGS_FILE), NULL });
 }
 
@@ -117,8 +118,8 @@ become_microsocks(const struct setup *setup)
 	/* It writes a line for each connection, and not every version has a switch for that. */
 	if (freopen("/dev/null", "w", stderr) == NULL)
 		fatal("/dev/null: %m");
-	execute((const char *[]){
-	    "/usr/bin/microsocks", "-i", "127.0.0.1", "-p", TEXT_OF(PROXY_PORT), NULL });
+	execute(
+	    (const char *[]){ "/usr/bin/microsocks", "-i", "127.0.0.1", "-p", PORT_TEXT, NULL });
 }
 
 const struct subject subjects[] = {
