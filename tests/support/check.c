@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/report.h"
 
 enum {
@@ -18,14 +17,14 @@ enum {
 static struct buffer kept; /* of char *, so that the leak checker sees each as in use */
 static const char *current_case = "";
 
-/* Takes over the buffer's memory. */
-static char *
+struct span
 keep_buffer(struct buffer *buffer)
 {
 	buffer_add_u8(buffer, 0);
+	buffer->data = must_have(realloc(buffer->data, buffer->len));
 	buffer_add_bytes(&kept, &buffer->data, sizeof(buffer->data));
 	INVARIANT(!buffer->failed && !kept.failed);
-	return buffer->data;
+	return (struct span){ buffer->data, buffer->len - 1 };
 }
 
 const char *
@@ -34,7 +33,7 @@ vtext(const char *format, va_list arguments)
 	struct buffer result = { 0 };
 
 	buffer_vprintf(&result, format, arguments);
-	return keep_buffer(&result);
+	return keep_buffer(&result).data;
 }
 
 const char *
@@ -52,7 +51,7 @@ keep(struct span bytes)
 	struct buffer copy = { 0 };
 
 	buffer_add(&copy, bytes);
-	return (struct span){ keep_buffer(&copy), bytes.len };
+	return keep_buffer(&copy);
 }
 
 const char *
@@ -61,7 +60,7 @@ printable(struct span bytes)
 	struct buffer result = { 0 };
 
 	buffer_add_printable(&result, bytes);
-	return keep_buffer(&result);
+	return keep_buffer(&result).data;
 }
 
 const char *
@@ -71,7 +70,7 @@ repeated(const char *part, size_t times)
 
 	while (times-- > 0)
 		buffer_add(&result, span_of(part));
-	return keep_buffer(&result);
+	return keep_buffer(&result).data;
 }
 
 const char *
@@ -81,7 +80,7 @@ json(const char *single_quoted)
 
 	for (const char *c = single_quoted; *c != '\0'; c++)
 		buffer_add_bytes(&result, *c == '\'' ? "\"" : c, 1);
-	return keep_buffer(&result);
+	return keep_buffer(&result).data;
 }
 
 size_t
@@ -155,8 +154,7 @@ read_file(const char *path)
 	if (fd < 0 || !buffer_read_all(&content, fd, INT32_MAX))
 		fail("cannot read %s: %m", path);
 	close(fd);
-	content.data = must_have(realloc(content.data, content.capacity = content.len + 1));
-	return keep_buffer(&content);
+	return keep_buffer(&content).data;
 }
 
 bool

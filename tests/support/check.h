@@ -4,8 +4,7 @@
 #include <stdarg.h>
 #include <stdnoreturn.h>
 
-#include "base/macros.h"
-#include "base/span.h"
+#include "base/buffer.h"
 
 /* How long any wait lasts before it fails the test. No passing test comes near it. */
 enum {
@@ -27,6 +26,8 @@ const char *text(const char *format, ...) PRINTF_LIKE(1, 2);
 const char *vtext(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 /* A lasting copy, with a NUL after it. */
 struct span keep(struct span bytes);
+/* The same, made of the buffer's own memory, which the caller gives up. */
+struct span keep_buffer(struct buffer *buffer);
 const char *printable(struct span bytes);
 const char *repeated(const char *part, size_t times);
 /* Turns each ' into ", so that JSON can be written without backslashes. */

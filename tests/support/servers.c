@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <string.h>
 
 #include "tests/support/world.h"
@@ -9,6 +10,12 @@ start_proxy(const char *options)
 
 	await_stderr(proxy, "listening on ");
 	return proxy;
+}
+
+void
+stop_proxy(struct process proxy)
+{
+	check_status(stop(proxy, SIGTERM), 0);
 }
 
 static struct process

@@ -5,10 +5,14 @@
 
 enum {
 	PROXY_PORT = 3128,
+	CURL_CANNOT_CONNECT = 7, /* its exit status where nothing listens */
 };
 
 /* Starts `weir proxy --log $LOG OPTIONS`. It listens on PROXY_PORT unless told otherwise. */
 struct process start_proxy(const char *options);
+
+/* Ends the proxy, which must exit 0, and so completes the event log. */
+void stop_proxy(struct process proxy);
 
 /*
  * Starts fixtures/origin.py on every address. `services` is a list of KIND:PORT, such as

@@ -130,15 +130,6 @@ receive(int fd, struct buffer *received, size_t max_len)
 	return len;
 }
 
-static struct span
-keep_received(struct buffer *received)
-{
-	struct span bytes = keep(buffer_span(received));
-
-	buffer_free(received);
-	return bytes;
-}
-
 struct span
 wire_read(int fd, size_t len)
 {
@@ -147,8 +138,8 @@ wire_read(int fd, size_t len)
 	while (received.len < len)
 		if (receive(fd, &received, len - received.len) <= 0)
 			fail("the stream ended before %zu bytes, after \"%s\"", len,
-			    printable(keep_received(&received)));
-	return keep_received(&received);
+			    printable(keep_buffer(&received)));
+	return keep_buffer(&received);
 }
 
 const char *
@@ -160,8 +151,8 @@ wire_read_through(int fd, const char *end)
 	     so_far = buffer_span(&received))
 		if (receive(fd, &received, 1) <= 0)
 			fail("the stream ended before \"%s\", after \"%s\"",
-			    printable(span_of(end)), printable(keep_received(&received)));
-	return keep_received(&received).data;
+			    printable(span_of(end)), printable(keep_buffer(&received)));
+	return keep_buffer(&received).data;
 }
 
 struct span
@@ -175,7 +166,7 @@ wire_read_rest(int fd, bool *was_reset)
 	while (len > 0);
 	if (was_reset != NULL)
 		*was_reset = len < 0;
-	return keep_received(&received);
+	return keep_buffer(&received);
 }
 
 void

@@ -81,6 +81,18 @@ make_network(void)
 	write_file("/proc/sys/net/ipv6/ip_nonlocal_bind", "1");
 }
 
+/* Some programs need an account, and take the home folder from there. */
+static void
+make_account(void)
+{
+	const char *path = world_path("passwd");
+
+	write_file(path,
+	    text("tester:*:%u:%u::%s:/bin/sh\n%s", getuid(), getgid(), world_path("home"),
+		read_file("/etc/passwd")));
+	CHECK(mount(path, "/etc/passwd", NULL, MS_BIND, NULL) == 0);
+}
+
 static void
 enter_world(void)
 {
@@ -95,6 +107,7 @@ enter_world(void)
 	umask(022);
 	make_folders(stage);
 	make_environment(stage);
+	make_account();
 	make_network();
 	write_network(ALLOW_OK, "");
 }

@@ -21,6 +21,7 @@
 #include "tests/support/check.h"
 #include "tests/support/events.h"
 #include "tests/support/process.h"
+#include "tests/support/protocols.h"
 #include "tests/support/servers.h"
 #include "tests/support/wire.h"
 
