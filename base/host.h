@@ -42,3 +42,9 @@ host_span(const struct host *host)
 {
 	return (struct span){ host->text, host->len };
 }
+
+static inline bool
+host_is_localhost(const struct host *host)
+{
+	return span_equal(host_span(host), SPAN("localhost"));
+}

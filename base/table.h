@@ -18,7 +18,7 @@ struct table {
 uint64_t hash_bytes(struct span bytes);
 
 struct table_entry *table_find(const struct table *table, struct span key);
-/* The key must not be in the table. Fails only without memory. */
+/* Fails only without memory. Of entries with equal keys, table_find prefers the newest. */
 bool table_insert(struct table *table, struct table_entry *entry, struct span key);
 void table_remove(struct table *table, struct table_entry *entry);
 /* Empties the table, handing each entry to `release` unless that is NULL. */

@@ -1,0 +1,48 @@
+#include "base/home.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/report.h"
+
+static const char *
+absolute_variable(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value != NULL && value[0] == '/' ? value : NULL;
+}
+
+static const char *
+home_folder(void)
+{
+	const char *home = absolute_variable("HOME");
+	const struct passwd *user = home == NULL ? getpwuid(getuid()) : NULL;
+
+	return user != NULL ? user->pw_dir : home;
+}
+
+char *
+user_path(enum user_folder folder, const char *name)
+{
+	static const struct {
+		const char *variable, *in_home;
+	} folders[] = {
+		[USER_HOME] = { "HOME", "" },
+		[USER_CONFIG] = { "XDG_CONFIG_HOME", ".config/" },
+		[USER_CACHE] = { "XDG_CACHE_HOME", ".cache/" },
+		[USER_DATA] = { "XDG_DATA_HOME", ".local/share/" },
+	};
+	const char *named = absolute_variable(folders[folder].variable);
+	const char *base = named != NULL ? named : home_folder();
+	char *path;
+
+	if (base == NULL)
+		return NULL;
+	if (asprintf(&path, "%s/%s%s", base, named != NULL ? "" : folders[folder].in_home, name) <
+	    0)
+		fatal("out of memory");
+	return path;
+}

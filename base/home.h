@@ -1,0 +1,12 @@
+/* The user's own folders. */
+#pragma once
+
+enum user_folder {
+	USER_HOME,
+	USER_CONFIG, /* these three follow the XDG base directory variables */
+	USER_CACHE,
+	USER_DATA,
+};
+
+/* The absolute path of `name` in the folder, to be freed; NULL for a user who has no home. */
+char *user_path(enum user_folder folder, const char *name);
