@@ -16,6 +16,8 @@ set(WEIR_BINDIR bin)
 set(WEIR_LIBEXECDIR libexec/weir)
 
 add_subdirectory(base)
+add_subdirectory(conf)
+add_subdirectory(cli)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -24,6 +24,8 @@ enum {
 int options_next(int argc, char *const argv[], const char *own_short, const struct option *own_long,
     struct policy_options *options);
 void options_free(struct policy_options *options);
+/* The long name of the option that sets a key such as network.allowedDomains. */
+const char *option_for_key(const char *path);
 
 /* Lines that describe the policy options in a command's --help. */
 extern const char policy_options_help[];

@@ -1,9 +1,21 @@
 /* The network rules, and the verdicts that follow from them. No function here does any I/O. */
 #pragma once
 
-#include "base/host.h"
+#include "conf/reason.h"
+#include "conf/ruleset.h"
 
 struct policy;
+
+struct verdict {
+	enum reason reason;
+	bool exact; /* allowed by a rule that names this very host */
+	struct rule rule;
+};
+
+struct address_list {
+	const struct address *items;
+	size_t count;
+};
 
 /* The ports of the host's loopback that some allow rule names. */
 struct loopback_ports {
@@ -11,7 +23,56 @@ struct loopback_ports {
 	uint8_t bits[(UINT16_MAX + 1) / 8];
 };
 
+enum rule_list {
+	RULES_ALLOWED,
+	RULES_DENIED,
+	RULES_ALLOWED_RESOLVED,
+	RULES_DENIED_RESOLVED,
+	RULE_LIST_COUNT,
+};
+
+/* Building a policy. Running out of memory is fatal. */
+struct policy *policy_new(void);
+void policy_free(struct policy *policy);
+/* Copies rule.text and borrows rule.source. */
+void policy_add_rule(
+    struct policy *policy, enum rule_list list, const struct pattern *pattern, struct rule rule);
+/* Gives a name its addresses, in place of DNS and of any that it had. */
+void policy_pin(struct policy *policy, const struct host *name, struct address_list addresses);
+/* An external proxy has the last word: while no rule allows anything, all but denials go to it. */
+void policy_delegate(struct policy *policy);
+
+/* Deny rules, then allow rules, otherwise denied. */
+struct verdict policy_judge(const struct policy *policy, const struct destination *to);
+/* Whether some port of the name could be allowed. */
+struct verdict policy_judge_name(const struct policy *policy, const struct host *name);
+/* Judges a TLS server name or a Host field that was seen in an allowed tunnel. */
+struct verdict policy_judge_inner(
+    const struct policy *policy, const struct destination *tunnel, const struct host *inner);
+/*
+ * The address guard: judges an address that `to` leads to, which got the verdict `allowed`.
+ * is_own tells whether one of this host's interfaces has the address.
+ */
+struct verdict policy_judge_address(const struct policy *policy, const struct destination *to,
+    const struct verdict *allowed, const struct address *address, bool is_own);
+
+/* The addresses of a name that needs no DNS: a pinned one, or localhost. Empty for the rest. */
+struct address_list policy_static_addresses(const struct policy *policy, const struct host *name);
 const struct loopback_ports *policy_loopback_ports(const struct policy *policy);
+
+const char *reason_text(enum reason reason);
+
+static inline bool
+verdict_allows(const struct verdict *verdict)
+{
+	return verdict->reason == REASON_ALLOWED || verdict->reason == REASON_DELEGATED;
+}
+
+static inline bool
+reason_is_guard(enum reason reason)
+{
+	return reason >= REASON_LOOPBACK;
+}
 
 static inline bool
 loopback_ports_has(const struct loopback_ports *ports, uint16_t port)

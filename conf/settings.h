@@ -24,6 +24,7 @@ struct settings {
 	uint16_t http_proxy_port, socks_proxy_port; /* 0 where not named */
 	struct buffer dns_servers;		    /* of struct destination; all are addresses */
 	bool has_sandbox_rules; /* some were left alone, under SETTINGS_FOR_PROXY */
+	struct buffer sources;	/* of char *: the name of each layer */
 	struct buffer layers;	/* what settings_export writes */
 };
 

@@ -1,0 +1,8 @@
+/* The subcommands. Each gets its own name as argv[0] and returns the exit status. */
+#pragma once
+
+int command_proxy(int argc, char *argv[]);
+int command_run(int argc, char *argv[]);
+
+/* The absolute path of weir-proxy, found relative to this program. Fatal if it is not there. */
+const char *proxy_program(void);

@@ -1,0 +1,45 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/report.h"
+#include "cli/commands.h"
+
+enum {
+	EXIT_USAGE = 2,
+};
+
+static const struct command {
+	const char *name, *summary;
+	int (*run)(int argc, char *argv[]);
+} commands[] = {
+	{ "proxy", "filter the HTTP, CONNECT and SOCKS traffic of other programs", command_proxy },
+};
+
+static void
+print_usage(FILE *stream)
+{
+	fputs("usage: weir COMMAND [OPTION...]\n\n", stream);
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		fprintf(stream, "  %-7s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n`weir COMMAND --help` lists a command's options.\n", stream);
+}
+
+int
+main(int argc, char *argv[])
+{
+	set_fatal_status(EXIT_USAGE);
+	if (argc < 2) {
+		print_usage(stderr);
+		return EXIT_USAGE;
+	}
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (strcmp(argv[1], commands[i].name) == 0)
+			return commands[i].run(argc - 1, argv + 1);
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+		print_usage(stdout);
+	else if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0)
+		puts("weir " WEIR_VERSION);
+	else
+		fatal("%s: no such command; see weir --help", argv[1]);
+	return 0;
+}

@@ -1,0 +1,11 @@
+/* cJSON, without the input that it would silently misread. */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "base/buffer.h"
+
+/* Parses a whole file. On failure adds the place and the cause to *problem, and returns NULL. */
+cJSON *json_parse(struct buffer *text, struct buffer *problem);
+/* The name of some member that the object has twice, or NULL. */
+const char *json_repeated_key(const cJSON *object);

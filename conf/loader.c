@@ -1,0 +1,109 @@
+#include "conf/loader.h"
+
+#include <string.h>
+
+#include "base/report.h"
+
+enum {
+	MAX_REPORTED_ERRORS = 50,
+};
+
+void
+loader_error(struct loader *loader, const char *format, ...)
+{
+	const char *path = buffer_string(&loader->path);
+	struct buffer problem = { 0 };
+	va_list arguments;
+
+	if (++loader->errors > MAX_REPORTED_ERRORS) {
+		if (loader->errors == MAX_REPORTED_ERRORS + 1)
+			report("further errors are not shown");
+		return;
+	}
+	va_start(arguments, format);
+	buffer_vprintf(&problem, format, arguments);
+	va_end(arguments);
+	if (strcmp(loader->source, COMMAND_LINE) == 0)
+		report("--%s: %s", option_for_key(path), buffer_string(&problem));
+	else
+		report("%s: %.200s%s%s", loader->source, path, *path != '\0' ? ": " : "",
+		    buffer_string(&problem));
+	buffer_free(&problem);
+}
+
+size_t
+loader_enter(struct loader *loader, const char *name)
+{
+	const size_t outer = loader->path.len;
+
+	buffer_add(&loader->path, outer > 0 ? SPAN(".") : SPAN(""));
+	buffer_add(&loader->path, span_of(name));
+	return outer;
+}
+
+void
+loader_leave(struct loader *loader, size_t outer)
+{
+	loader->path.len = outer;
+}
+
+static bool
+expect(struct loader *loader, bool is_right, const char *kind)
+{
+	if (!is_right)
+		loader_error(loader, "expected %s", kind);
+	return is_right;
+}
+
+bool
+expect_object(struct loader *loader, const cJSON *value)
+{
+	if (!expect(loader, cJSON_IsObject(value), "an object in { }"))
+		return false;
+
+	const char *repeated = json_repeated_key(value);
+	if (repeated != NULL)
+		loader_error(loader, "the key \"%.200s\" appears twice; merge the two", repeated);
+	return true;
+}
+
+bool
+expect_list(struct loader *loader, const cJSON *value)
+{
+	return expect(loader, cJSON_IsArray(value), "a list in [ ]");
+}
+
+bool
+expect_string(struct loader *loader, const cJSON *value)
+{
+	return expect(loader, cJSON_IsString(value), "text in double quotes");
+}
+
+bool
+expect_number(
+    struct loader *loader, const cJSON *value, uint32_t min, uint32_t max, uint32_t *number)
+{
+	const double real = value->valuedouble;
+
+	if (!cJSON_IsNumber(value) || real < min || real > max || real != (uint32_t)real) {
+		loader_error(
+		    loader, "expected a whole number from %u to %u, without quotes", min, max);
+		return false;
+	}
+	*number = (uint32_t)real;
+	return true;
+}
+
+void
+load_nothing(struct loader *loader, const cJSON *value)
+{
+	(void)loader;
+	(void)value;
+}
+
+void
+load_unsupported(struct loader *loader, const cJSON *value)
+{
+	if (!cJSON_IsFalse(value) && !(cJSON_IsArray(value) && value->child == NULL))
+		loader_error(loader, "this version of weir cannot enforce it; remove it");
+}

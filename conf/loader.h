@@ -1,0 +1,36 @@
+/* What the code that reads each key shares: the place in the file, errors, and typed values. */
+#pragma once
+
+#include "conf/json.h"
+#include "conf/settings.h"
+
+/* The source of the layer that flags make. */
+#define COMMAND_LINE "command line"
+
+struct loader {
+	struct settings *settings;
+	enum settings_use use;
+	const char *source; /* the file being read; lives as long as the settings */
+	struct buffer path; /* the key being read, as in network.hosts */
+	size_t errors, rules;
+};
+
+typedef void load_function(struct loader *loader, const cJSON *value);
+
+/* Reports a problem with the key being read. The settings will not load. */
+void loader_error(struct loader *loader, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Moves to a member of the key being read. Returns what loader_leave needs to move back. */
+size_t loader_enter(struct loader *loader, const char *name);
+void loader_leave(struct loader *loader, size_t outer);
+
+/* Each of these reports a value of the wrong kind, and then fails. */
+bool expect_object(struct loader *loader, const cJSON *value);
+bool expect_list(struct loader *loader, const cJSON *value);
+bool expect_string(struct loader *loader, const cJSON *value);
+bool expect_number(
+    struct loader *loader, const cJSON *value, uint32_t min, uint32_t max, uint32_t *number);
+
+/* For a key that belongs to the agent or to another operating system. */
+load_function load_nothing;
+/* For a key whose feature this version lacks. An empty list and false ask for nothing, and pass. */
+load_function load_unsupported;

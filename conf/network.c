@@ -1,0 +1,193 @@
+#include "conf/network.h"
+
+#include <string.h>
+
+enum {
+	DNS_PORT = 53,
+};
+
+static bool
+parse_pattern(struct loader *loader, const char *text, struct pattern *pattern)
+{
+	struct buffer problem = { 0 };
+	const bool parsed = pattern_parse(span_of(text), pattern, &problem);
+
+	if (!parsed)
+		loader_error(loader, "\"%.300s\": %s", text, buffer_string(&problem));
+	buffer_free(&problem);
+	return parsed;
+}
+
+static bool
+read_pattern(struct loader *loader, const cJSON *value, struct pattern *pattern)
+{
+	return expect_string(loader, value) && parse_pattern(loader, value->valuestring, pattern);
+}
+
+static void
+load_rules(struct loader *loader, const cJSON *value, enum rule_list list)
+{
+	const bool only_addresses = list == RULES_ALLOWED_RESOLVED || list == RULES_DENIED_RESOLVED;
+	struct settings *settings = loader->settings;
+	struct pattern pattern;
+	const cJSON *item;
+
+	if (!expect_list(loader, value))
+		return;
+	cJSON_ArrayForEach (item, value) {
+		if (++loader->rules > settings->limits.rules) {
+			loader_error(loader, "more than %u rules; raise limits.rules",
+			    settings->limits.rules);
+			return;
+		}
+		if (!read_pattern(loader, item, &pattern))
+			continue;
+		if (only_addresses && pattern.kind != PATTERN_ADDRESSES)
+			loader_error(loader,
+			    "\"%s\": expected an address or a range, as in 10.1.0.0/16",
+			    item->valuestring);
+		else
+			policy_add_rule(settings->policy, list, &pattern,
+			    (struct rule){ item->valuestring, loader->source });
+	}
+}
+
+void
+load_allowed_domains(struct loader *loader, const cJSON *value)
+{
+	load_rules(loader, value, RULES_ALLOWED);
+}
+
+void
+load_denied_domains(struct loader *loader, const cJSON *value)
+{
+	load_rules(loader, value, RULES_DENIED);
+}
+
+void
+load_allowed_resolved(struct loader *loader, const cJSON *value)
+{
+	load_rules(loader, value, RULES_ALLOWED_RESOLVED);
+}
+
+void
+load_denied_resolved(struct loader *loader, const cJSON *value)
+{
+	load_rules(loader, value, RULES_DENIED_RESOLVED);
+}
+
+static bool
+is_one_address(const struct pattern *pattern)
+{
+	return pattern->kind == PATTERN_ADDRESSES && pattern->prefix.bits == ADDRESS_BITS;
+}
+
+static void
+add_pinned_address(struct loader *loader, const cJSON *value, struct buffer *addresses)
+{
+	struct address address;
+	struct pattern pattern;
+
+	/* No port can follow here, so IPv6 is never ambiguous. */
+	if (cJSON_IsString(value) && strchr(value->valuestring, ':') != NULL &&
+	    address_parse(span_of(value->valuestring), &address))
+		buffer_add_bytes(addresses, &address, sizeof(address));
+	else if (!read_pattern(loader, value, &pattern))
+		return;
+	else if (is_one_address(&pattern) && pattern.port == 0)
+		buffer_add_bytes(addresses, &pattern.prefix.address, sizeof(address));
+	else
+		loader_error(
+		    loader, "\"%s\": expected one address, without a port", value->valuestring);
+}
+
+static void
+load_pin(struct loader *loader, const struct host *name, const cJSON *value)
+{
+	const size_t earlier_errors = loader->errors;
+	struct buffer addresses = { 0 };
+	const cJSON *item;
+
+	if (cJSON_IsArray(value)) {
+		cJSON_ArrayForEach (item, value)
+			add_pinned_address(loader, item, &addresses);
+	} else {
+		add_pinned_address(loader, value, &addresses);
+	}
+	if (addresses.len > 0 && !addresses.failed)
+		policy_pin(loader->settings->policy, name,
+		    (struct address_list){ BUFFER_ITEMS(&addresses, struct address),
+			BUFFER_COUNT(&addresses, struct address) });
+	else if (loader->errors == earlier_errors)
+		loader_error(loader, "expected at least one address");
+	buffer_free(&addresses);
+}
+
+void
+load_hosts(struct loader *loader, const cJSON *value)
+{
+	struct pattern name;
+	const cJSON *member;
+
+	if (!expect_object(loader, value))
+		return;
+	cJSON_ArrayForEach (member, value) {
+		if (cJSON_IsNull(member) || !parse_pattern(loader, member->string, &name))
+			continue;
+		const size_t outer = loader_enter(loader, member->string);
+		if (name.kind == PATTERN_NAME && name.port == 0)
+			load_pin(loader, &name.name, member);
+		else
+			loader_error(loader, "expected one name, as in \"db.test\": \"192.0.2.1\"");
+		loader_leave(loader, outer);
+	}
+}
+
+void
+load_dns_servers(struct loader *loader, const cJSON *value)
+{
+	struct pattern pattern;
+	const cJSON *item;
+
+	if (!expect_list(loader, value))
+		return;
+	cJSON_ArrayForEach (item, value) {
+		if (!read_pattern(loader, item, &pattern))
+			continue;
+		const struct destination server = { pattern.name,
+			pattern.port != 0 ? pattern.port : DNS_PORT };
+		if (is_one_address(&pattern))
+			buffer_add_bytes(&loader->settings->dns_servers, &server, sizeof(server));
+		else
+			loader_error(loader, "\"%s\": expected an address, with or without a port",
+			    item->valuestring);
+	}
+}
+
+static void
+load_port(struct loader *loader, const cJSON *value, uint16_t *port)
+{
+	uint32_t number;
+
+	if (expect_number(loader, value, 1, UINT16_MAX, &number))
+		*port = (uint16_t)number;
+}
+
+void
+load_http_proxy_port(struct loader *loader, const cJSON *value)
+{
+	load_port(loader, value, &loader->settings->http_proxy_port);
+}
+
+void
+load_socks_proxy_port(struct loader *loader, const cJSON *value)
+{
+	load_port(loader, value, &loader->settings->socks_proxy_port);
+}
+
+void
+load_mode(struct loader *loader, const cJSON *value)
+{
+	if (expect_string(loader, value) && strcmp(value->valuestring, "enforce") != 0)
+		loader_error(loader, "this version of weir has only the mode \"enforce\"");
+}

@@ -1,0 +1,133 @@
+#include "conf/options.h"
+
+#include <cjson/cJSON.h>
+#include <string.h>
+
+#include "base/report.h"
+
+enum shape {
+	SHAPE_LIST,
+	SHAPE_TEXT,
+	SHAPE_UNSUPPORTED,
+};
+
+enum {
+	OPTION_FLAG = 0x100, /* plus the index into flags */
+};
+
+static const struct flag {
+	const char *name, *section, *key;
+	enum shape shape;
+} flags[] = {
+	{ "allow", "network", "allowedDomains", SHAPE_LIST },
+	{ "deny", "network", "deniedDomains", SHAPE_LIST },
+	{ "mode", "network", "mode", SHAPE_TEXT },
+	{ "allow-read", "filesystem", "allowRead", SHAPE_LIST },
+	{ "allow-write", "filesystem", "allowWrite", SHAPE_LIST },
+	{ "deny-read", "filesystem", "denyRead", SHAPE_LIST },
+	{ "deny-write", "filesystem", "denyWrite", SHAPE_LIST },
+	{ "claude", "", "", SHAPE_UNSUPPORTED },
+	{ "intercept", "", "", SHAPE_UNSUPPORTED },
+	{ "preset", "", "", SHAPE_UNSUPPORTED },
+	{ "trust-project", "", "", SHAPE_UNSUPPORTED },
+};
+
+const char policy_options_help[] =
+    "  -s, --settings FILE     read FILE in place of ~/.config/weir/settings.json; repeatable\n"
+    "      --allow PATTERN     allow a host, such as example.com, *.example.com or localhost:5432\n"
+    "      --deny PATTERN      deny a host, whatever allows it\n";
+
+const char *
+option_for_key(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(flags); i++) {
+		struct span rest = span_of(path);
+		if (take_suffix(&rest, span_of(flags[i].key)) && take_suffix(&rest, SPAN(".")) &&
+		    take_suffix(&rest, span_of(flags[i].section)))
+			return flags[i].name;
+	}
+	return path;
+}
+
+/* The named member of an object, added with `create` if it is not there. */
+static cJSON *
+member_of(cJSON *object, const char *name, cJSON *(*create)(cJSON *, const char *))
+{
+	cJSON *member = cJSON_GetObjectItemCaseSensitive(object, name);
+
+	return member != NULL ? member : must_have(create(object, name));
+}
+
+static void
+store_flag(struct policy_options *options, const struct flag *flag, const char *argument)
+{
+	if (flag->shape == SHAPE_UNSUPPORTED)
+		fatal("--%s: this version of weir does not have it", flag->name);
+	if (options->flags == NULL)
+		options->flags = must_have(cJSON_CreateObject());
+
+	cJSON *section = member_of(options->flags, flag->section, cJSON_AddObjectToObject);
+	if (flag->shape == SHAPE_LIST) {
+		cJSON_AddItemToArray(member_of(section, flag->key, cJSON_AddArrayToObject),
+		    must_have(cJSON_CreateString(argument)));
+	} else {
+		cJSON_DeleteItemFromObjectCaseSensitive(section, flag->key);
+		must_have(cJSON_AddStringToObject(section, flag->key, argument));
+	}
+}
+
+static void
+list_long_options(const struct option *own, struct buffer *all)
+{
+	const struct option settings = { "settings", required_argument, NULL, 's' };
+
+	buffer_add_bytes(all, &settings, sizeof(settings));
+	for (size_t i = 0; i < COUNT_OF(flags); i++) {
+		const struct option option = { flags[i].name,
+			flags[i].shape == SHAPE_UNSUPPORTED ? no_argument : required_argument, NULL,
+			OPTION_FLAG + (int)i };
+		buffer_add_bytes(all, &option, sizeof(option));
+	}
+	do
+		buffer_add_bytes(all, own, sizeof(*own));
+	while ((own++)->name != NULL);
+}
+
+int
+options_next(int argc, char *const argv[], const char *own_short, const struct option *own_long,
+    struct policy_options *options)
+{
+	struct buffer letters = { 0 }, words = { 0 };
+	int option;
+
+	buffer_printf(&letters, "+:s:%s", own_short);
+	list_long_options(own_long, &words);
+	if (letters.failed || words.failed)
+		fatal("out of memory");
+	for (;;) {
+		const char *word = argv[optind > 0 ? optind : 1];
+		option = getopt_long(
+		    argc, argv, buffer_string(&letters), BUFFER_ITEMS(&words, struct option), NULL);
+		if (option == '?')
+			fatal("%s: unknown option; see --help", word);
+		if (option == ':')
+			fatal("%s: needs a value; see --help", word);
+		if (option == 's')
+			buffer_add_bytes(&options->files, &optarg, sizeof(optarg));
+		else if (option >= OPTION_FLAG && option < OPTION_OWN)
+			store_flag(options, &flags[option - OPTION_FLAG], optarg);
+		else
+			break;
+	}
+	buffer_free(&letters);
+	buffer_free(&words);
+	return option;
+}
+
+void
+options_free(struct policy_options *options)
+{
+	buffer_free(&options->files);
+	cJSON_Delete(options->flags);
+	options->flags = NULL;
+}

@@ -1,0 +1,269 @@
+#include "conf/policy.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/report.h"
+#include "base/table.h"
+#include "conf/guard.h"
+
+struct policy {
+	struct ruleset lists[RULE_LIST_COUNT];
+	struct table pins;
+	struct loopback_ports loopback_ports;
+	bool delegates;
+};
+
+/* The name's bytes follow the addresses. */
+struct pin {
+	struct table_entry entry;
+	size_t count;
+	struct address addresses[];
+};
+
+static const struct address localhost_addresses[] = {
+	IPV4_INITIALIZER(127, 0, 0, 1),
+	{ { [15] = 1 } },
+};
+
+struct policy *
+policy_new(void)
+{
+	return must_have(calloc(1, sizeof(struct policy)));
+}
+
+static void
+free_pin(struct table_entry *entry)
+{
+	free(CONTAINER_OF(entry, struct pin, entry));
+}
+
+void
+policy_free(struct policy *policy)
+{
+	for (size_t i = 0; i < RULE_LIST_COUNT; i++)
+		ruleset_free(&policy->lists[i]);
+	table_free(&policy->pins, free_pin);
+	free(policy);
+}
+
+static bool
+covers_localhost(const struct pattern *pattern)
+{
+	const struct prefix *prefix = &pattern->prefix;
+
+	return pattern->kind == PATTERN_ADDRESSES &&
+	    (prefix_contains(prefix, &loopback_ipv6) ||
+		(prefix->bits >= ADDRESS_IPV4_OFFSET && prefix_contains(prefix, &loopback_ipv4)));
+}
+
+static void
+add_to_list(
+    struct policy *policy, enum rule_list list, const struct pattern *pattern, struct rule rule)
+{
+	struct loopback_ports *ports = &policy->loopback_ports;
+
+	if (!ruleset_add(&policy->lists[list], pattern, rule))
+		fatal("out of memory");
+	if (list != RULES_ALLOWED || !covers_localhost(pattern))
+		return;
+	ports->all |= pattern->port == 0;
+	ports->bits[pattern->port / 8] |= (uint8_t)(1U << pattern->port % 8);
+}
+
+void
+policy_add_rule(
+    struct policy *policy, enum rule_list list, const struct pattern *pattern, struct rule rule)
+{
+	add_to_list(policy, list, pattern, rule);
+	if ((pattern->kind != PATTERN_NAME && pattern->kind != PATTERN_DOMAIN) ||
+	    !host_is_localhost(&pattern->name))
+		return;
+	/* A rule for localhost is about a place, whichever way a client spells it. */
+	for (size_t i = 0; i < COUNT_OF(localhost_addresses); i++) {
+		const struct pattern address = {
+			.kind = PATTERN_ADDRESSES,
+			.prefix = { localhost_addresses[i], ADDRESS_BITS },
+			.port = pattern->port,
+		};
+		add_to_list(policy, list, &address, rule);
+	}
+}
+
+void
+policy_pin(struct policy *policy, const struct host *name, struct address_list addresses)
+{
+	const size_t addresses_size = addresses.count * sizeof(struct address);
+	struct pin *pin = must_have(malloc(sizeof(*pin) + addresses_size + name->len));
+	struct table_entry *earlier = table_find(&policy->pins, host_span(name));
+
+	if (earlier != NULL) {
+		table_remove(&policy->pins, earlier);
+		free_pin(earlier);
+	}
+	pin->count = addresses.count;
+	memcpy(pin->addresses, addresses.items, addresses_size);
+	const struct span key = { memcpy(pin->addresses + pin->count, name->text, name->len),
+		name->len };
+	if (!table_insert(&policy->pins, &pin->entry, key))
+		fatal("out of memory");
+}
+
+void
+policy_delegate(struct policy *policy)
+{
+	policy->delegates = true;
+}
+
+/* A denied IPv4 address stays denied in any IPv6 wrapping. */
+static bool
+denies_address(
+    const struct ruleset *set, const struct address *address, uint32_t port, struct rule *rule)
+{
+	struct address inner;
+
+	return set->prefix_length_count > 0 &&
+	    (ruleset_has_address(set, address, port, rule) ||
+		(address_unwrap_ipv4(address, &inner) &&
+		    ruleset_has_address(set, &inner, port, rule)));
+}
+
+static bool
+denies_host(const struct policy *policy, const struct host *host, uint32_t port, struct rule *rule)
+{
+	const struct ruleset *denied = &policy->lists[RULES_DENIED];
+
+	return ruleset_match(denied, host, port, rule) != MATCH_NONE ||
+	    (host->is_address && denies_address(denied, &host->address, port, rule));
+}
+
+static struct verdict
+judge(const struct policy *policy, const struct host *host, uint32_t deny_port, uint32_t allow_port)
+{
+	const struct ruleset *allowed = &policy->lists[RULES_ALLOWED];
+	struct rule rule = { 0 };
+
+	if (denies_host(policy, host, deny_port, &rule))
+		return (struct verdict){ .reason = REASON_DENY_LIST, .rule = rule };
+	if (policy->delegates && allowed->count == 0)
+		return (struct verdict){ .reason = REASON_DELEGATED };
+
+	const enum match match = ruleset_match(allowed, host, allow_port, &rule);
+	if (match == MATCH_NONE ||
+	    (match == MATCH_ANY && host->is_address &&
+		guard_classify(&host->address) != REASON_ALLOWED))
+		return (struct verdict){ .reason = REASON_NOT_LISTED };
+	return (struct verdict){ REASON_ALLOWED, match == MATCH_EXACT, rule };
+}
+
+struct verdict
+policy_judge(const struct policy *policy, const struct destination *to)
+{
+	return judge(policy, &to->host, to->port, to->port);
+}
+
+struct verdict
+policy_judge_name(const struct policy *policy, const struct host *name)
+{
+	return judge(policy, name, 0, SOME_PORT);
+}
+
+struct verdict
+policy_judge_inner(
+    const struct policy *policy, const struct destination *tunnel, const struct host *inner)
+{
+	struct verdict verdict = judge(policy, inner, tunnel->port, tunnel->port);
+
+	/* Whoever allows an address allows every name that is served there. */
+	if (verdict.reason == REASON_NOT_LISTED && tunnel->host.is_address)
+		verdict.reason = REASON_ALLOWED;
+	return verdict;
+}
+
+static const struct pin *
+find_pin(const struct policy *policy, const struct host *name)
+{
+	struct table_entry *entry = table_find(&policy->pins, host_span(name));
+
+	return entry != NULL ? CONTAINER_OF(entry, struct pin, entry) : NULL;
+}
+
+static bool
+is_exempt_from_guard(
+    const struct policy *policy, const struct destination *to, const struct address *address)
+{
+	struct rule unused;
+
+	return find_pin(policy, &to->host) != NULL ||
+	    ruleset_has_address(&policy->lists[RULES_ALLOWED], address, to->port, &unused) ||
+	    (!to->host.is_address &&
+		ruleset_has_address(
+		    &policy->lists[RULES_ALLOWED_RESOLVED], address, to->port, &unused));
+}
+
+struct verdict
+policy_judge_address(const struct policy *policy, const struct destination *to,
+    const struct verdict *allowed, const struct address *address, bool is_own)
+{
+	struct verdict refusal = { .reason = REASON_DENIED_ADDRESS };
+
+	if (denies_address(&policy->lists[RULES_DENIED], address, to->port, &refusal.rule) ||
+	    (!to->host.is_address &&
+		denies_address(
+		    &policy->lists[RULES_DENIED_RESOLVED], address, to->port, &refusal.rule)))
+		return refusal;
+	if (is_exempt_from_guard(policy, to, address))
+		return *allowed;
+	refusal.reason = guard_classify(address);
+	if (is_own && (refusal.reason == REASON_ALLOWED || refusal.reason == REASON_PRIVATE))
+		refusal.reason = REASON_OWN_ADDRESS;
+	if (refusal.reason == REASON_ALLOWED ||
+	    (refusal.reason == REASON_PRIVATE && allowed->exact))
+		return *allowed;
+	return refusal;
+}
+
+struct address_list
+policy_static_addresses(const struct policy *policy, const struct host *name)
+{
+	const struct pin *pin = find_pin(policy, name);
+	struct span text = host_span(name);
+
+	if (pin != NULL)
+		return (struct address_list){ pin->addresses, pin->count };
+	/* RFC 6761 6.3 */
+	if (host_is_localhost(name) || take_suffix(&text, SPAN(".localhost")))
+		return (struct address_list){ localhost_addresses, COUNT_OF(localhost_addresses) };
+	return (struct address_list){ 0 };
+}
+
+const struct loopback_ports *
+policy_loopback_ports(const struct policy *policy)
+{
+	return &policy->loopback_ports;
+}
+
+const char *
+reason_text(enum reason reason)
+{
+	static const char *const texts[] = {
+		[REASON_NOT_LISTED] = "host is not on the allow list",
+		[REASON_ALLOWED] = "host is on the allow list",
+		[REASON_DELEGATED] = "left to the external proxy",
+		[REASON_MALFORMED_HOST] = "malformed host",
+		[REASON_DENY_LIST] = "host is on the deny list",
+		[REASON_DENIED_ADDRESS] = "resolved to a deny-listed address",
+		[REASON_EXTERNAL_PROXY] = "refused by the external proxy",
+		[REASON_MALFORMED_HELLO] = "malformed TLS ClientHello",
+		[REASON_LOOPBACK] = "resolved to a loopback address",
+		[REASON_UNSPECIFIED] = "resolved to an unspecified address",
+		[REASON_LINK_LOCAL] = "resolved to a link-local address",
+		[REASON_MULTICAST] = "resolved to a multicast address",
+		[REASON_BROADCAST] = "resolved to the broadcast address",
+		[REASON_METADATA] = "resolved to a cloud metadata address",
+		[REASON_OWN_ADDRESS] = "resolved to one of this host's addresses",
+		[REASON_PRIVATE] = "resolved to a private address",
+	};
+
+	return texts[reason];
+}

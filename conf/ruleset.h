@@ -1,0 +1,43 @@
+/*
+ * A set of patterns. A lookup hashes each suffix of a name, or each prefix length in use for an
+ * address, so its cost does not depend on the number of rules.
+ */
+#pragma once
+
+#include "conf/pattern.h"
+
+/* A rule as it was written, and where. Both are NULL for no rule. */
+struct rule {
+	const char *text, *source;
+};
+
+enum match {
+	MATCH_NONE,
+	MATCH_ANY, /* by a lone star */
+	MATCH_WILDCARD,
+	MATCH_EXACT, /* the name itself, or a range that holds the address */
+};
+
+/* Stands for a port in a lookup, to find the rules for any one port as well. */
+#define SOME_PORT (UINT16_MAX + 1U)
+
+/* A zeroed ruleset is empty. */
+struct ruleset {
+	struct buffer records;
+	struct ruleset_slot *slots;
+	size_t slot_count, count;
+	bool has_ports, has_wildcards, has_star;
+	uint8_t prefix_lengths[ADDRESS_BITS + 1]; /* those in use */
+	size_t prefix_length_count;
+};
+
+/* Copies text and borrows source. Of equal patterns the first stays. Fails without memory. */
+bool ruleset_add(struct ruleset *set, const struct pattern *pattern, struct rule rule);
+void ruleset_free(struct ruleset *set);
+
+/* These set *rule only on a match. Port 0 finds only the rules that name no port. */
+enum match ruleset_match(
+    const struct ruleset *set, const struct host *host, uint32_t port, struct rule *rule);
+/* Leaves the lone star out. */
+bool ruleset_has_address(
+    const struct ruleset *set, const struct address *address, uint32_t port, struct rule *rule);
