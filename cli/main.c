@@ -12,6 +12,7 @@ static const struct command {
 	const char *name, *summary;
 	int (*run)(int argc, char *argv[]);
 } commands[] = {
+	{ "run", "run a command with only the allowed hosts in reach", command_run },
 	{ "proxy", "filter the HTTP, CONNECT and SOCKS traffic of other programs", command_proxy },
 };
 

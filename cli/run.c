@@ -1,0 +1,144 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "cli/commands.h"
+#include "sandbox/sandbox.h"
+
+enum {
+	OPTION_LOG = OPTION_OWN,
+	OPTION_PUBLISH,
+	OPTION_ISOLATION,
+	OPTION_CONTROL_FD,
+	OPTION_SSH_AGENT,
+	OPTION_PRIVATE_TMP,
+	OPTION_NETWORK_ONLY,
+};
+
+static const struct option own_options[] = {
+	{ "help", no_argument, NULL, 'h' },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "log", required_argument, NULL, OPTION_LOG },
+	{ "publish", required_argument, NULL, OPTION_PUBLISH },
+	{ "isolation", required_argument, NULL, OPTION_ISOLATION },
+	{ "control-fd", required_argument, NULL, OPTION_CONTROL_FD },
+	{ "ssh-agent", no_argument, NULL, OPTION_SSH_AGENT },
+	{ "private-tmp", no_argument, NULL, OPTION_PRIVATE_TMP },
+	{ "network-only", no_argument, NULL, OPTION_NETWORK_ONLY },
+	{ 0 },
+};
+
+static noreturn void
+show_help(void)
+{
+	printf(
+	    "usage: weir run [OPTIONS] [--] COMMAND [ARG...]\n"
+	    "       weir run [OPTIONS] -c TEXT\n"
+	    "\n"
+	    "Runs a command, and all that it starts, with only the allowed hosts in reach.\n"
+	    "\n"
+	    "%s"
+	    "  -c TEXT                 run TEXT with /bin/sh\n"
+	    "      --publish [HOSTPORT:]PORT\n"
+	    "                          let the host's loopback reach a server inside; repeatable\n"
+	    "      --isolation KIND    auto or namespaces\n"
+	    "      --log FILE          append an event for each verdict, as JSON Lines\n"
+	    "  -q, --quiet             print no notices\n"
+	    "  -h, --help              show this help\n",
+	    policy_options_help);
+	exit(EXIT_SUCCESS);
+}
+
+static void
+add_publication(struct buffer *publications, const char *text)
+{
+	struct span port = span_of(text), host_port = port;
+	struct publication publication;
+
+	take_until(&port, ':', &host_port);
+	if (!port_parse(host_port, &publication.host_port) || !port_parse(port, &publication.port))
+		fatal("--publish %s: expected PORT or HOSTPORT:PORT, each from 1 to 65535", text);
+	buffer_add_bytes(publications, &publication, sizeof(publication));
+	if (publications->failed)
+		fatal("out of memory");
+}
+
+static void
+check_isolation(const char *kind)
+{
+	if (strcmp(kind, "seccomp") == 0)
+		fatal("--isolation seccomp is not supported by this version; use namespaces");
+	if (strcmp(kind, "auto") != 0 && strcmp(kind, "namespaces") != 0)
+		fatal("--isolation %s: expected auto or namespaces", kind);
+}
+
+static noreturn void
+refuse_unsupported(int option)
+{
+	const struct option *entry = own_options;
+
+	while (entry->name != NULL && entry->val != option)
+		entry++;
+	fatal("--%s is not supported by this version; leave it out", entry->name);
+}
+
+/* Returns the TEXT of -c, or NULL. */
+static char *
+read_options(int argc, char *argv[], struct launch *launch, struct policy_options *policy)
+{
+	char *script = NULL;
+	unsigned script_count = 0;
+
+	for (int option; (option = options_next(argc, argv, "c:hq", own_options, policy)) != -1;) {
+		switch (option) {
+		case 'c':
+			if (++script_count > 1)
+				fatal("-c is given twice; join the commands with `;`");
+			script = optarg;
+			break;
+		case 'h':
+			show_help();
+		case 'q':
+			launch->quiet = true;
+			break;
+		case OPTION_LOG:
+			launch->log_path = optarg;
+			break;
+		case OPTION_PUBLISH:
+			add_publication(&launch->publications, optarg);
+			break;
+		case OPTION_ISOLATION:
+			check_isolation(optarg);
+			break;
+		default:
+			refuse_unsupported(option);
+		}
+	}
+	return script;
+}
+
+int
+command_run(int argc, char *argv[])
+{
+	struct policy_options policy = { 0 };
+	struct launch launch = { .arguments = argv };
+
+	set_fatal_status(STATUS_WEIR_FAILED);
+	sandbox_reserve_stdio();
+
+	char *const script = read_options(argc, argv, &launch, &policy);
+	char *const shell[] = { (char[]){ "/bin/sh" }, (char[]){ "-c" }, (char[]){ "--" }, script,
+		NULL };
+	if (script == NULL && optind == argc)
+		fatal("no command to run; see `weir run --help`");
+	if (script != NULL && optind < argc)
+		fatal("-c takes the whole command as one word, but `%s` follows it", argv[optind]);
+	launch.command = script != NULL ? shell : &argv[optind];
+	launch.proxy_program = proxy_program();
+	launch.settings = settings_load(&policy, SETTINGS_FOR_SANDBOX);
+
+	/* Exit handlers, such as a leak checker's, may need the /proc that we have left behind. */
+	_exit(launch.settings != NULL ? sandbox_run(&launch) : STATUS_WEIR_FAILED);
+}

@@ -1,0 +1,13 @@
+/* The process that becomes the user's command. */
+#pragma once
+
+#include "sandbox/job.h"
+
+struct command {
+	pid_t pid;
+	int gate; /* -1 once released */
+};
+
+/* The process confines itself, and then waits for command_release. Failure is fatal. */
+void command_start(struct command *command, char *const argv[], struct job *job);
+void command_release(struct command *command);

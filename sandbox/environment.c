@@ -1,0 +1,85 @@
+#include "sandbox/environment.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/report.h"
+
+enum variable_value {
+	PROXY_URL,
+	LOCAL_HOSTS,
+	UNSET, /* would lead to another proxy; the programs that read it do well without */
+};
+
+static const struct variable {
+	const char *name;
+	enum variable_value value;
+} variables[] = {
+	{ "HTTP_PROXY", PROXY_URL },
+	{ "HTTPS_PROXY", PROXY_URL },
+	{ "ALL_PROXY", PROXY_URL },
+	{ "FTP_PROXY", PROXY_URL },
+	{ "GRPC_PROXY", PROXY_URL },
+	{ "NO_PROXY", LOCAL_HOSTS },
+	{ "NO_GRPC_PROXY", UNSET },
+	{ "RSYNC_PROXY", UNSET },
+	{ "SOCKS_PROXY", UNSET },
+	{ "DOCKER_HTTP_PROXY", UNSET },
+	{ "DOCKER_HTTPS_PROXY", UNSET },
+	{ "NPM_CONFIG_PROXY", UNSET },
+	{ "NPM_CONFIG_HTTPS_PROXY", UNSET },
+};
+
+/* Python and npm read these names in any letter case. */
+static bool
+is_proxy_variable(struct span entry)
+{
+	const struct span name = take_before_any(&entry, "=");
+
+	for (size_t i = 0; i < COUNT_OF(variables); i++) {
+		if (span_equal_nocase(name, span_of(variables[i].name)))
+			return true;
+	}
+	return false;
+}
+
+static void
+remove_inherited(void)
+{
+	char **kept = environ;
+
+	for (char **entry = environ; *entry != NULL; entry++) {
+		if (!is_proxy_variable(span_of(*entry)))
+			*kept++ = *entry;
+	}
+	*kept = NULL;
+}
+
+static void
+set_in_both_cases(const char *name, const char *value)
+{
+	struct buffer lower = { 0 };
+
+	for (const char *letter = name; *letter != '\0'; letter++)
+		buffer_add_u8(&lower, (uint8_t)ascii_lower(*letter));
+	if (setenv(name, value, 1) != 0 || setenv(buffer_string(&lower), value, 1) != 0)
+		fatal("cannot set %s: %m", name);
+	buffer_free(&lower);
+}
+
+void
+environment_name_proxy(uint16_t port)
+{
+	struct buffer url = { 0 };
+
+	buffer_printf(&url, "http://127.0.0.1:%u", port);
+	remove_inherited();
+	for (size_t i = 0; i < COUNT_OF(variables); i++) {
+		if (variables[i].value == PROXY_URL)
+			set_in_both_cases(variables[i].name, buffer_string(&url));
+		else if (variables[i].value == LOCAL_HOSTS)
+			set_in_both_cases(variables[i].name, "localhost,127.0.0.1,::1");
+	}
+	buffer_free(&url);
+}

@@ -1,0 +1,16 @@
+/* PID 1 of the sandbox. */
+#pragma once
+
+#include <sys/types.h>
+
+struct init {
+	pid_t pid;
+	int requests;
+};
+
+/* Call with every signal blocked. It dies with the caller. Failure is fatal. */
+void init_start(struct init *init, char *const arguments[]);
+/* Has a signal that the launcher received reach whom it would have reached without weir, once. */
+void init_relay(const struct init *init, int signal);
+/* Returns when no process is left in the sandbox. The command must have been reaped. */
+void init_stop(struct init *init);

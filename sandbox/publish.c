@@ -1,0 +1,172 @@
+#include "sandbox/publish.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/channel.h"
+#include "base/report.h"
+#include "sandbox/firewall.h"
+#include "sandbox/sandbox.h"
+#include "sandbox/sockets.h"
+
+enum {
+	/* Only a server with a full backlog keeps any waiting. Further clients wait in ours. */
+	ARRIVALS_MAX = 64,
+};
+
+struct listener {
+	int fd;
+	uint16_t inner_port;
+};
+
+struct arrival {
+	int outer, inner;
+	uint16_t inner_port;
+	size_t tried; /* how many of the loopback addresses */
+};
+
+static void
+listen_on_host(struct publisher *publisher, const struct publication *publication,
+    const struct address *loopback)
+{
+	const struct listener listener = { socket_listen(loopback, publication->host_port),
+		publication->port };
+
+	if (listener.fd >= 0)
+		buffer_add_bytes(&publisher->listeners, &listener, sizeof(listener));
+	else if (!ipv6_is_absent(loopback, errno))
+		fatal("cannot publish on the host's port %u: %m; choose another with "
+		      "--publish HOSTPORT:%u",
+		    publication->host_port, publication->port);
+}
+
+void
+publisher_listen(struct publisher *publisher, const struct buffer *publications)
+{
+	const struct publication *const wanted = BUFFER_ITEMS(publications, struct publication);
+
+	for (size_t i = 0; i < BUFFER_COUNT(publications, struct publication); i++) {
+		for (size_t family = 0; family < LOOPBACK_COUNT; family++)
+			listen_on_host(publisher, &wanted[i], loopbacks[family]);
+	}
+	if (publisher->listeners.failed)
+		fatal("out of memory");
+	must_have(buffer_reserve(&publisher->arrivals, ARRIVALS_MAX * sizeof(struct arrival)));
+}
+
+static bool
+has_room(const struct publisher *publisher)
+{
+	return BUFFER_COUNT(&publisher->arrivals, struct arrival) < ARRIVALS_MAX;
+}
+
+static void
+watch(struct buffer *watches, int fd, short events)
+{
+	buffer_add_bytes(watches, &(struct pollfd){ fd, events, 0 }, sizeof(struct pollfd));
+}
+
+void
+publisher_watch(const struct publisher *publisher, struct buffer *watches)
+{
+	for (size_t i = 0; i < BUFFER_COUNT(&publisher->arrivals, struct arrival); i++)
+		watch(
+		    watches, BUFFER_ITEMS(&publisher->arrivals, struct arrival)[i].inner, POLLOUT);
+	for (size_t i = 0; i < BUFFER_COUNT(&publisher->listeners, struct listener); i++)
+		watch(watches, BUFFER_ITEMS(&publisher->listeners, struct listener)[i].fd,
+		    has_room(publisher) ? POLLIN : 0);
+}
+
+/* A reset is the nearest thing to a refusal that an accepted connection can get. */
+static void
+reset(int fd)
+{
+	const struct linger at_once = { .l_onoff = 1 };
+
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+	close(fd);
+}
+
+/* Starts to connect to the next address. If none is left, ends the arrival and returns false. */
+static bool
+try_next_address(struct arrival *arrival)
+{
+	while (arrival->tried < LOOPBACK_COUNT) {
+		const struct address *const loopback = loopbacks[arrival->tried++];
+		arrival->inner = socket_open(loopback, SOCK_STREAM);
+		if (arrival->inner < 0)
+			continue;
+		/* If captured, it could come back to our own listener, and so on without end. */
+		if (socket_set(arrival->inner, SOL_SOCKET, SO_MARK, MARK_NEVER_CAPTURE) &&
+		    socket_start_connect(arrival->inner, loopback, arrival->inner_port))
+			return true;
+		close(arrival->inner);
+	}
+	reset(arrival->outer);
+	return false;
+}
+
+/* Acts on the outcome of a connect. Returns whether the arrival still waits. */
+static bool
+advance(struct arrival *arrival, int channel)
+{
+	const struct channel_message relay = {
+		.kind = CHANNEL_RELAY, .fd_count = 2, .fds = { arrival->outer, arrival->inner }
+	};
+
+	if (socket_option(arrival->inner, SO_ERROR) != 0) {
+		close(arrival->inner);
+		return try_next_address(arrival);
+	}
+	if (channel_send(channel, &relay))
+		close(arrival->outer);
+	else
+		reset(arrival->outer);
+	close(arrival->inner);
+	return false;
+}
+
+static void
+admit(struct publisher *publisher, const struct listener *listener)
+{
+	struct arrival arrival = {
+		.outer = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC),
+		.inner_port = listener->inner_port,
+	};
+
+	if (arrival.outer >= 0 && try_next_address(&arrival))
+		buffer_add_bytes(&publisher->arrivals, &arrival, sizeof(arrival));
+}
+
+void
+publisher_serve(struct publisher *publisher, const struct pollfd watches[], int channel)
+{
+	struct arrival *const arrivals = BUFFER_ITEMS(&publisher->arrivals, struct arrival);
+	const size_t count = BUFFER_COUNT(&publisher->arrivals, struct arrival);
+	size_t waiting = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (watches[i].revents == 0 || advance(&arrivals[i], channel))
+			arrivals[waiting++] = arrivals[i];
+	}
+	publisher->arrivals.len = waiting * sizeof(struct arrival);
+	for (size_t i = 0; i < BUFFER_COUNT(&publisher->listeners, struct listener); i++) {
+		if (watches[count + i].revents != 0 && has_room(publisher))
+			admit(publisher, &BUFFER_ITEMS(&publisher->listeners, struct listener)[i]);
+	}
+}
+
+void
+publisher_close(struct publisher *publisher)
+{
+	const struct arrival *const arrivals = BUFFER_ITEMS(&publisher->arrivals, struct arrival);
+
+	for (size_t i = 0; i < BUFFER_COUNT(&publisher->arrivals, struct arrival); i++) {
+		reset(arrivals[i].outer);
+		close(arrivals[i].inner);
+	}
+	for (size_t i = 0; i < BUFFER_COUNT(&publisher->listeners, struct listener); i++)
+		close(BUFFER_ITEMS(&publisher->listeners, struct listener)[i].fd);
+	buffer_free(&publisher->arrivals);
+	buffer_free(&publisher->listeners);
+}

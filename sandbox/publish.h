@@ -1,0 +1,20 @@
+/* Published ports: the launcher accepts on the host, connects inside, and the proxy relays. */
+#pragma once
+
+#include <poll.h>
+
+#include "base/buffer.h"
+
+struct publisher {
+	struct buffer listeners; /* on the host */
+	struct buffer arrivals;	 /* connections that are not yet connected inside */
+};
+
+/* Call on the host's network, with a list of struct publication. Failure is fatal. */
+void publisher_listen(struct publisher *publisher, const struct buffer *publications);
+/* Adds the struct pollfd entries to wait for. */
+void publisher_watch(const struct publisher *publisher, struct buffer *watches);
+/* Call on the sandbox's network, with those entries after poll has filled them in. */
+void publisher_serve(struct publisher *publisher, const struct pollfd watches[], int channel);
+/* Closes every socket. The publisher then watches nothing. */
+void publisher_close(struct publisher *publisher);

@@ -1,0 +1,34 @@
+/* Runs a command whose only way to the network is weir's proxy. */
+#pragma once
+
+#include "conf/settings.h"
+
+enum {
+	STATUS_WEIR_FAILED = 125,
+	STATUS_CANNOT_EXECUTE = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL_BASE = 128,
+};
+
+struct publication {
+	uint16_t host_port, port;
+};
+
+struct launch {
+	char *const *command;	/* ends in NULL */
+	char *const *arguments; /* weir's own, after the program's name; ends in NULL */
+	const struct settings *settings;
+	const char *proxy_program;
+	const char *log_path;	    /* or NULL */
+	struct buffer publications; /* of struct publication */
+	bool quiet;
+};
+
+/* Call before opening any file, so that none takes the number of a closed standard stream. */
+void sandbox_reserve_stdio(void);
+
+/*
+ * Returns the status to exit with. A failure before the command starts is fatal. The caller is left
+ * in the sandbox's namespaces, where it can no longer fork or see itself in /proc.
+ */
+int sandbox_run(const struct launch *launch);

@@ -1,0 +1,21 @@
+/* The weir-proxy that serves one sandbox. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/channel.h"
+#include "sandbox/sandbox.h"
+
+struct sidecar {
+	pid_t pid;
+	int channel; /* -1 once stopped */
+};
+
+/* Starts it in the caller's namespaces and sends the settings and the log. Failure is fatal. */
+void sidecar_start(struct sidecar *proxy, const struct launch *launch);
+/* These two ignore a proxy that has died, which shows when the channel is read. */
+void sidecar_tell(const struct sidecar *proxy, enum channel_kind kind);
+/* Takes fd. */
+void sidecar_give(const struct sidecar *proxy, enum channel_kind kind, int fd);
+/* Kills it if need be, and waits for it. */
+void sidecar_stop(struct sidecar *proxy);

@@ -1,0 +1,144 @@
+#include "sandbox/supervise.h"
+
+#include <errno.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/report.h"
+
+enum watch_index {
+	WATCH_SIGNALS,
+	WATCH_CHANNEL,
+	WATCH_PUBLISHER, /* and all after it */
+};
+
+/* Waits for something to happen, and serves published ports. Returns whether the proxy spoke. */
+static bool
+await_event(struct supervisor *supervisor)
+{
+	const struct pollfd own[WATCH_PUBLISHER] = {
+		[WATCH_SIGNALS] = { .fd = supervisor->signals, .events = POLLIN },
+		[WATCH_CHANNEL] = { .fd = supervisor->proxy.channel, .events = POLLIN },
+	};
+	struct buffer list = { 0 };
+
+	buffer_add_bytes(&list, own, sizeof(own));
+	publisher_watch(&supervisor->publisher, &list);
+
+	struct pollfd *const watches = must_have(list.failed ? NULL : list.data);
+	if (TEMP_FAILURE_RETRY(poll(watches, BUFFER_COUNT(&list, struct pollfd), -1)) < 0)
+		fatal("cannot wait for the command: %m");
+	publisher_serve(
+	    &supervisor->publisher, &watches[WATCH_PUBLISHER], supervisor->proxy.channel);
+
+	const bool proxy_spoke = watches[WATCH_CHANNEL].revents != 0;
+	buffer_free(&list);
+	return proxy_spoke;
+}
+
+/* The next signal that is meant for the command, or 0. */
+static int
+next_signal(const struct supervisor *supervisor)
+{
+	struct signalfd_siginfo info;
+
+	while (read(supervisor->signals, &info, sizeof(info)) == sizeof(info)) {
+		const int signal = (int)info.ssi_signo;
+		const bool from_own_write =
+		    (signal == SIGPIPE || signal == SIGXFSZ) && (pid_t)info.ssi_pid == getpid();
+		if (signal != SIGCHLD && !from_own_write)
+			return signal;
+	}
+	return 0;
+}
+
+static void
+relay_signals(struct supervisor *supervisor)
+{
+	for (int signal; (signal = next_signal(supervisor)) != 0;) {
+		if (signal == SIGCONT)
+			job_continued(&supervisor->job);
+		init_relay(&supervisor->init, signal);
+	}
+}
+
+/* Handles one message. Returns false if the proxy has gone. */
+static bool
+hear_proxy(struct supervisor *supervisor)
+{
+	struct channel_message message;
+
+	if (channel_receive(supervisor->proxy.channel, &message) == CHANNEL_CLOSED)
+		return false;
+	if (message.kind == CHANNEL_NOTICE)
+		notices_post(&supervisor->notices, message.text);
+	else if (message.kind == CHANNEL_READY && supervisor->command.gate >= 0)
+		command_release(&supervisor->command);
+	return true;
+}
+
+static void
+lose_proxy(struct supervisor *supervisor)
+{
+	sidecar_stop(&supervisor->proxy);
+	if (supervisor->command.gate >= 0)
+		fatal("the proxy ended before it was ready, so the command was not run");
+	publisher_close(&supervisor->publisher);
+	notices_post(&supervisor->notices, "the proxy has died; the command has no network now");
+}
+
+/* Returns the command's wait status. */
+static int
+await_command(struct supervisor *supervisor)
+{
+	for (int status;;) {
+		if (await_event(supervisor) && !hear_proxy(supervisor))
+			lose_proxy(supervisor);
+		relay_signals(supervisor);
+		if (waitpid(supervisor->command.pid, &status, WNOHANG | WUNTRACED) <= 0)
+			continue;
+		if (!WIFSTOPPED(status))
+			return status;
+		job_stopped(&supervisor->job, WSTOPSIG(status));
+	}
+}
+
+static bool
+is_asked_to_end(const struct supervisor *supervisor)
+{
+	bool asked = false;
+
+	for (int signal; (signal = next_signal(supervisor)) != 0;)
+		asked |=
+		    signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+	return asked;
+}
+
+/* What the command sent last may still be on its way. */
+static void
+drain_proxy(struct supervisor *supervisor)
+{
+	if (supervisor->proxy.channel < 0)
+		return;
+	is_asked_to_end(supervisor); /* signals up to now were for the command */
+	sidecar_tell(&supervisor->proxy, CHANNEL_DRAIN);
+	while (!await_event(supervisor) || hear_proxy(supervisor)) {
+		if (is_asked_to_end(supervisor))
+			break;
+	}
+	sidecar_stop(&supervisor->proxy);
+}
+
+int
+supervise(struct supervisor *supervisor)
+{
+	const int wait_status = await_command(supervisor);
+
+	publisher_close(&supervisor->publisher);
+	init_stop(&supervisor->init);
+	job_ended(&supervisor->job, wait_status);
+	drain_proxy(supervisor);
+	notices_flush(&supervisor->notices);
+	return job_exit_status(&supervisor->job, wait_status);
+}

@@ -1,0 +1,22 @@
+/* What the launcher does while the command runs, and after. */
+#pragma once
+
+#include "sandbox/command.h"
+#include "sandbox/init.h"
+#include "sandbox/notices.h"
+#include "sandbox/publish.h"
+#include "sandbox/sidecar.h"
+
+struct supervisor {
+	int signals;
+	struct job job;
+	struct init init;
+	struct command command;
+	struct sidecar proxy;
+	struct publisher publisher;
+	struct notices notices;
+};
+
+/* Releases the command once the proxy is ready. Returns, with nothing left, the status to exit
+ * with. */
+int supervise(struct supervisor *supervisor);
