@@ -115,6 +115,12 @@ policy_delegate(struct policy *policy)
 	policy->delegates = true;
 }
 
+bool
+policy_delegates(const struct policy *policy)
+{
+	return policy->delegates;
+}
+
 /* A denied IPv4 address stays denied in any IPv6 wrapping. */
 static bool
 denies_address(

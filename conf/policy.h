@@ -41,6 +41,7 @@ void policy_add_rule(
 void policy_pin(struct policy *policy, const struct host *name, struct address_list addresses);
 /* An external proxy has the last word: while no rule allows anything, all but denials go to it. */
 void policy_delegate(struct policy *policy);
+bool policy_delegates(const struct policy *policy);
 
 /* Deny rules, then allow rules, otherwise denied. */
 struct verdict policy_judge(const struct policy *policy, const struct destination *to);

@@ -1,0 +1,295 @@
+#include "proxy/egress/dial.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "proxy/egress/parent.h"
+
+enum {
+	MAX_ATTEMPTS = 2 * DNS_ADDRESSES_PER_FAMILY,
+};
+
+struct dial {
+	struct pass *pass;
+	struct loop *loop;
+	dial_done *done;
+	void *owner;
+	struct lookup lookup;
+	struct timer deadline, next_attempt;
+	struct parent_handshake *handshake;
+
+	uint16_t port;
+	size_t count, started;
+	struct address addresses[MAX_ATTEMPTS]; /* all passed the guard */
+	struct stream *attempts[MAX_ATTEMPTS];
+	struct failure failure; /* the most telling one so far */
+	bool has_connect_error;
+};
+
+static void
+close_attempts(struct dial *dial, const struct stream *except)
+{
+	timer_stop(&dial->next_attempt);
+	for (size_t i = 0; i < dial->started; i++) {
+		if (dial->attempts[i] != except) {
+			stream_close(dial->attempts[i]);
+			dial->attempts[i] = NULL;
+		}
+	}
+}
+
+static void
+free_dial(struct dial *dial, const struct stream *winner)
+{
+	close_attempts(dial, winner);
+	lookup_cancel(&dial->lookup);
+	timer_stop(&dial->deadline);
+	parent_handshake_free(dial->handshake);
+	free(dial);
+}
+
+void
+dial_cancel(struct dial *dial)
+{
+	if (dial != NULL)
+		free_dial(dial, NULL);
+}
+
+static void
+succeed(struct dial *dial, struct stream *origin)
+{
+	dial_done *const done = dial->done;
+	void *const owner = dial->owner;
+
+	free_dial(dial, origin);
+	done(owner, origin, NULL);
+}
+
+static void
+on_failure_due(struct timer *timer)
+{
+	struct dial *dial = CONTAINER_OF(timer, struct dial, deadline);
+	const struct failure failure = dial->failure;
+	dial_done *const done = dial->done;
+	void *const owner = dial->owner;
+
+	gate_note_failure(dial->pass, &failure);
+	free_dial(dial, NULL);
+	done(owner, NULL, &failure);
+}
+
+/* Reports dial->failure from the loop, so that no caller is entered again. */
+static void
+fail(struct dial *dial)
+{
+	close_attempts(dial, NULL);
+	timer_start(dial->loop, &dial->deadline, TIMEOUT_NOW, on_failure_due);
+}
+
+static void
+on_deadline(struct timer *timer)
+{
+	struct dial *dial = CONTAINER_OF(timer, struct dial, deadline);
+
+	failure_set(&dial->failure, FAILURE_TIMEOUT, pass_destination(dial->pass),
+	    "no connection within limits.dialTimeoutMs");
+	on_failure_due(timer);
+}
+
+/* That a family has no route says less than what the other family's host answered. */
+static void
+note_connect_error(struct dial *dial, int error)
+{
+	const struct destination *to = pass_destination(dial->pass);
+
+	if (pass_route(dial->pass) != ROUTE_DIRECT)
+		failure_set(&dial->failure, FAILURE_UNREACHABLE, to, "the external proxy is down");
+	else if (!dial->has_connect_error || dial->failure.kind == FAILURE_UNREACHABLE)
+		failure_from_errno(&dial->failure, to, error);
+	dial->has_connect_error = true;
+}
+
+static void
+on_handshake_wake(struct stream *stream)
+{
+	struct dial *dial = stream->owner;
+	const enum io result = parent_handshake_step(dial->handshake, stream, &dial->failure);
+
+	if (result == IO_DONE)
+		succeed(dial, stream);
+	else if (result != IO_WAIT)
+		fail(dial);
+}
+
+static void
+use_connection(struct dial *dial, struct stream *stream)
+{
+	const enum route route = pass_route(dial->pass);
+
+	if (route == ROUTE_DIRECT || route == ROUTE_FORWARD) {
+		succeed(dial, stream);
+		return;
+	}
+	close_attempts(dial, stream);
+	dial->handshake = parent_handshake_start(dial->pass, stream);
+	if (dial->handshake == NULL) {
+		failure_from_errno(&dial->failure, pass_destination(dial->pass), ENOMEM);
+		fail(dial);
+		return;
+	}
+	stream_own(stream, on_handshake_wake, dial);
+	on_handshake_wake(stream);
+}
+
+static void start_next_attempt(struct dial *dial);
+
+static void
+on_attempt_wake(struct stream *stream)
+{
+	struct dial *dial = stream->owner;
+	int error = 0;
+
+	if (stream->failed)
+		getsockopt(stream->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
+	/* A server that accepted, spoke and reset at once may have said why. */
+	if (error == ECONNRESET || error == EPIPE)
+		stream_fault(stream, &stream->writable, error);
+	if (!stream->failed || error == ECONNRESET || error == EPIPE) {
+		if (stream->writable)
+			use_connection(dial, stream);
+		return;
+	}
+	note_connect_error(dial, error);
+	for (size_t i = 0; i < dial->started; i++)
+		if (dial->attempts[i] == stream)
+			dial->attempts[i] = NULL;
+	stream_close(stream);
+	start_next_attempt(dial);
+}
+
+/* Fails with errno set. */
+static struct stream *
+start_connecting(struct loop *loop, const struct address *address, uint16_t port)
+{
+	union socket_address to;
+	const socklen_t len = address_to_socket(address, port, &to);
+	const int fd = socket(to.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return NULL;
+	socket_disable_delay(fd);
+	if (connect(fd, &to.any, len) == 0 || errno == EINPROGRESS)
+		return stream_open(loop, fd);
+	const int error = errno;
+	close(fd);
+	errno = error;
+	return NULL;
+}
+
+static void
+on_next_attempt_due(struct timer *timer)
+{
+	start_next_attempt(CONTAINER_OF(timer, struct dial, next_attempt));
+}
+
+static void
+start_next_attempt(struct dial *dial)
+{
+	while (dial->started < dial->count) {
+		const size_t i = dial->started++;
+		dial->attempts[i] = start_connecting(dial->loop, &dial->addresses[i], dial->port);
+		if (dial->attempts[i] == NULL) {
+			note_connect_error(dial, errno);
+			continue;
+		}
+		stream_own(dial->attempts[i], on_attempt_wake, dial);
+		if (dial->started < dial->count)
+			timer_start(dial->loop, &dial->next_attempt, TIMEOUT_NEXT_ADDRESS,
+			    on_next_attempt_due);
+		return;
+	}
+	for (size_t i = 0; i < dial->started; i++)
+		if (dial->attempts[i] != NULL)
+			return;
+	fail(dial);
+}
+
+/* RFC 8305 section 4: the families take turns, each in its own order. */
+static void
+alternate_families(struct address addresses[], size_t count)
+{
+	for (size_t place = 1; place < count; place++) {
+		const bool last_was_ipv4 = address_is_ipv4(&addresses[place - 1]);
+		size_t other = place;
+		while (other < count && address_is_ipv4(&addresses[other]) == last_was_ipv4)
+			other++;
+		if (other == count)
+			return;
+		const struct address chosen = addresses[other];
+		for (; other > place; other--)
+			addresses[other] = addresses[other - 1];
+		addresses[place] = chosen;
+	}
+}
+
+static void
+on_addresses(struct lookup *lookup, struct address_list found, const char *error)
+{
+	struct dial *dial = CONTAINER_OF(lookup, struct dial, lookup);
+
+	if (found.count == 0)
+		failure_set(
+		    &dial->failure, FAILURE_UNREACHABLE, pass_destination(dial->pass), error);
+	for (size_t i = 0; i < found.count && dial->count < MAX_ATTEMPTS; i++)
+		if (gate_check_address(dial->pass, &found.items[i], &dial->failure))
+			dial->addresses[dial->count++] = found.items[i];
+	alternate_families(dial->addresses, dial->count);
+	start_next_attempt(dial);
+}
+
+static void
+dial_origin(struct dial *dial, struct worker *worker)
+{
+	const struct destination *to = pass_destination(dial->pass);
+	const struct address_list known = to->host.is_address
+	    ? (struct address_list){ &to->host.address, 1 }
+	    : policy_static_addresses(worker->server->settings->policy, &to->host);
+
+	dial->port = to->port;
+	dial->lookup.done = on_addresses;
+	if (known.count > 0)
+		on_addresses(&dial->lookup, known, NULL);
+	else
+		resolver_start(&worker->resolver, &to->host, &dial->lookup);
+}
+
+static void
+dial_external_proxy(struct dial *dial, const struct settings *settings)
+{
+	dial->port = pass_route(dial->pass) == ROUTE_SOCKS ? settings->socks_proxy_port
+							   : settings->http_proxy_port;
+	dial->addresses[dial->count++] = loopback_ipv4;
+	dial->addresses[dial->count++] = loopback_ipv6;
+	start_next_attempt(dial);
+}
+
+struct dial *
+dial_start(struct pass *pass, dial_done *done, void *owner, struct failure *failure)
+{
+	struct worker *worker = pass_worker(pass);
+	struct dial *dial = malloc(sizeof(*dial));
+
+	if (dial == NULL) {
+		failure_from_errno(failure, pass_destination(pass), ENOMEM);
+		gate_note_failure(pass, failure);
+		return NULL;
+	}
+	*dial = (struct dial){ .pass = pass, .loop = &worker->loop, .done = done, .owner = owner };
+	timer_start(dial->loop, &dial->deadline, TIMEOUT_DIAL, on_deadline);
+	if (pass_route(pass) == ROUTE_DIRECT)
+		dial_origin(dial, worker);
+	else
+		dial_external_proxy(dial, worker->server->settings);
+	return dial;
+}

@@ -1,0 +1,41 @@
+#include "proxy/entrance/entrance.h"
+#include "proxy/tunnel.h"
+
+/* The host's server may listen on either family, and the name has both. */
+static void
+prefer_localhost(const struct policy *policy, struct destination *to)
+{
+	struct destination named = { .port = to->port };
+
+	if (!address_equal(&to->host.address, &loopback_ipv4) &&
+	    !address_equal(&to->host.address, &loopback_ipv6))
+		return;
+	host_parse(SPAN("localhost"), &named.host);
+	const struct verdict by_name = policy_judge(policy, &named);
+	if (verdict_allows(&by_name) && by_name.exact && policy_judge(policy, to).exact)
+		*to = named;
+}
+
+void
+entrance_capture(struct stream *client)
+{
+	struct worker *worker = worker_of(client);
+	union socket_address local;
+	struct address address;
+	struct destination to;
+	struct failure failure;
+
+	if (getsockname(client->fd, &local.any, &(socklen_t){ sizeof(local) }) != 0 ||
+	    !address_from_socket(&local.any, &address, &to.port)) {
+		stream_reset(client);
+		return;
+	}
+	host_from_address(&address, &to.host);
+	prefer_localhost(worker->server->settings->policy, &to);
+
+	struct pass *pass = gate_admit(worker, VIA_CAPTURE, &to, &failure);
+	if (pass != NULL)
+		tunnel_open(client, pass, NULL);
+	else
+		tunnel_refuse(client, NULL, &failure);
+}

@@ -1,0 +1,18 @@
+/* Accepting connections. All workers watch the same sockets. */
+#pragma once
+
+#include "proxy/worker.h"
+
+enum listener_kind {
+	LISTENER_PROXY,	  /* HTTP and SOCKS */
+	LISTENER_CAPTURE, /* connections that the sandbox's kernel diverted to us */
+};
+
+/* Borrows fd, which is non-blocking and listening. Failure is fatal. */
+void listener_add(struct worker *worker, int fd, enum listener_kind kind);
+/* Accepts what is waiting now. Returns whether there was anything. */
+bool listeners_accept(struct worker *worker);
+void listeners_free(struct worker *worker);
+
+/* Takes fd as a client's stream. Returns NULL, with fd closed, past limits.connections. */
+struct stream *client_open(struct worker *worker, int fd);

@@ -1,0 +1,184 @@
+#include <stdlib.h>
+
+#include "proxy/entrance/entrance.h"
+#include "proxy/http/reply.h"
+#include "proxy/http/server.h"
+#include "proxy/io/closer.h"
+#include "proxy/tunnel.h"
+#include "proxy/wire/socks.h"
+
+enum stage {
+	STAGE_FIRST_BYTE,
+	STAGE_GREETING,
+	STAGE_PASSWORD,
+	STAGE_REQUEST,
+};
+
+struct handshake {
+	struct stream *client;
+	struct timer timer;
+	enum stage stage;
+	uint8_t version;
+};
+
+static struct stream *
+free_handshake(struct handshake *handshake)
+{
+	struct stream *client = handshake->client;
+
+	timer_stop(&handshake->timer);
+	free(handshake);
+	return client;
+}
+
+static enum socks_status
+status_of(const struct failure *failure)
+{
+	static const enum socks_status statuses[] = {
+		[FAILURE_REFUSED] = SOCKS_NOT_ALLOWED,
+		[FAILURE_PORT_CLOSED] = SOCKS_REFUSED,
+		[FAILURE_UNREACHABLE] = SOCKS_UNREACHABLE,
+		[FAILURE_TIMEOUT] = SOCKS_UNREACHABLE,
+		[FAILURE_OVERLOAD] = SOCKS_FAILED,
+	};
+
+	return failure != NULL ? statuses[failure->kind] : SOCKS_SUCCEEDED;
+}
+
+static void
+answer_socks4(struct stream *client, const struct failure *failure)
+{
+	socks_add_reply(&client->output, SOCKS4, status_of(failure));
+}
+
+static void
+answer_socks5(struct stream *client, const struct failure *failure)
+{
+	socks_add_reply(&client->output, SOCKS5, status_of(failure));
+}
+
+static void
+open_tunnel(struct handshake *handshake, const struct socks_message *request)
+{
+	tunnel_answer *answer = handshake->version == SOCKS4 ? answer_socks4 : answer_socks5;
+	struct stream *client = free_handshake(handshake);
+	struct destination to = { .port = request->port };
+	struct failure failure;
+	struct pass *pass;
+
+	if (request->has_name) {
+		pass =
+		    gate_admit_text(worker_of(client), VIA_SOCKS, request->name, to.port, &failure);
+	} else {
+		host_from_address(&request->address, &to.host);
+		pass = gate_admit(worker_of(client), VIA_SOCKS, &to, &failure);
+	}
+	if (pass != NULL)
+		tunnel_open(client, pass, answer);
+	else
+		tunnel_refuse(client, answer, &failure);
+}
+
+static enum parse
+read_greeting(struct handshake *handshake)
+{
+	struct stream *client = handshake->client;
+	enum socks_method method;
+	const enum parse result = socks5_parse_greeting(&client->input, &method);
+
+	if (result == PARSE_MORE)
+		return result;
+	buffer_add_u8(&client->output, SOCKS5);
+	buffer_add_u8(&client->output, (uint8_t)method);
+	handshake->stage = method == SOCKS_METHOD_PASSWORD ? STAGE_PASSWORD : STAGE_REQUEST;
+	return result;
+}
+
+/* Any password will do: a client that has one in its proxy URL may offer no other method. */
+static enum parse
+read_password(struct handshake *handshake)
+{
+	const enum parse result = socks5_parse_password(&handshake->client->input);
+
+	if (result == PARSE_MORE)
+		return result;
+	buffer_add(&handshake->client->output, result == PARSE_DONE ? SPAN("\1\0") : SPAN("\1\1"));
+	handshake->stage = STAGE_REQUEST;
+	return result;
+}
+
+/* PARSE_DONE once the request is whole. After PARSE_BAD the refusal is in the output. */
+static enum parse
+read_socks(struct handshake *handshake, struct socks_message *request)
+{
+	struct stream *client = handshake->client;
+	enum parse result = PARSE_DONE;
+
+	if (handshake->stage == STAGE_GREETING)
+		result = read_greeting(handshake);
+	if (result == PARSE_DONE && handshake->stage == STAGE_PASSWORD)
+		result = read_password(handshake);
+	if (result != PARSE_DONE)
+		return result;
+	result = socks_parse_request(&client->input, handshake->version, request);
+	if (result == PARSE_BAD)
+		socks_add_reply(&client->output, handshake->version, request->error);
+	return result;
+}
+
+static bool
+starts_socks(struct handshake *handshake)
+{
+	struct span first = handshake->client->input;
+
+	take_u8(&first, &handshake->version);
+	handshake->stage = handshake->version == SOCKS5 ? STAGE_GREETING : STAGE_REQUEST;
+	return handshake->version == SOCKS4 || handshake->version == SOCKS5;
+}
+
+static void
+on_wake(struct stream *client)
+{
+	struct handshake *handshake = client->owner;
+	enum parse parsed = PARSE_MORE;
+	struct socks_message request;
+	enum io result;
+
+	while (parsed == PARSE_MORE && (result = stream_fill(client)) == IO_DONE) {
+		if (handshake->stage == STAGE_FIRST_BYTE && !starts_socks(handshake)) {
+			http_serve(free_handshake(handshake));
+			return;
+		}
+		parsed = read_socks(handshake, &request);
+	}
+	stream_flush(client);
+	if (parsed == PARSE_DONE)
+		open_tunnel(handshake, &request);
+	else if (parsed == PARSE_BAD || result != IO_WAIT)
+		stream_finish(free_handshake(handshake), ENDING_PLAIN);
+}
+
+static void
+on_timeout(struct timer *timer)
+{
+	static const struct http_error silent = { 408, "no request within limits.headTimeoutMs" };
+	struct handshake *handshake = CONTAINER_OF(timer, struct handshake, timer);
+
+	if (handshake->stage == STAGE_FIRST_BYTE)
+		reply_error(&handshake->client->output, &silent, true);
+	stream_finish(free_handshake(handshake), ENDING_PLAIN);
+}
+
+void
+entrance_proxy(struct stream *client)
+{
+	struct handshake *handshake = malloc(sizeof(*handshake));
+
+	if (handshake == NULL) {
+		stream_reset(client);
+		return;
+	}
+	*handshake = (struct handshake){ .client = client };
+	stream_own(client, on_wake, handshake);
+	timer_start(client->loop, &handshake->timer, TIMEOUT_HEAD, on_timeout);
+}

@@ -1,0 +1,52 @@
+/* The event log: one JSON object a line. */
+#pragma once
+
+#include <pthread.h>
+#include <time.h>
+
+#include "proxy/io/stream.h"
+
+enum via {
+	VIA_HTTP,
+	VIA_CONNECT,
+	VIA_SOCKS,
+	VIA_CAPTURE,
+	VIA_DNS,
+};
+
+struct event {
+	uint64_t id;
+	enum via via;
+	const char *host;
+	uint16_t port;
+	const struct verdict *verdict;
+	const char *error;	       /* may be NULL */
+	const struct traffic *traffic; /* with the origin; NULL until the connection has ended */
+	uint64_t ms;
+};
+
+struct event_log {
+	int fd; /* -1 for no log */
+	pthread_mutex_t lock;
+	bool is_failing;
+};
+
+/* A worker's lines, gathered for a moment so that they cost one write. */
+struct event_batch {
+	struct loop *loop;
+	struct event_log *log;
+	struct buffer lines;
+	struct timer timer;
+	time_t second;
+	char second_text[sizeof("2000-01-01T00:00:00")];
+};
+
+void event_batch_init(struct event_batch *batch, struct loop *loop, struct event_log *log);
+void event_batch_add(struct event_batch *batch, const struct event *event);
+void event_batch_flush(struct event_batch *batch);
+
+static inline bool
+event_log_is_on(const struct event_log *log)
+{
+	return log->fd >= 0;
+}

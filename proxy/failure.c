@@ -1,0 +1,90 @@
+#include "proxy/failure.h"
+
+#include <errno.h>
+#include <string.h>
+
+void
+failure_set(struct failure *failure, enum failure_kind kind, const struct destination *to,
+    const char *cause)
+{
+	*failure = (struct failure){ .kind = kind, .to = *to, .cause = cause };
+}
+
+void
+failure_from_errno(struct failure *failure, const struct destination *to, int error)
+{
+	switch (error) {
+	case ECONNREFUSED:
+		failure_set(failure, FAILURE_PORT_CLOSED, to, strerror(error));
+		break;
+	case ETIMEDOUT:
+		failure_set(failure, FAILURE_TIMEOUT, to, strerror(error));
+		break;
+	case EMFILE:
+	case ENFILE:
+	case ENOBUFS:
+	case ENOMEM:
+		failure_set(failure, FAILURE_OVERLOAD, to, strerror(error));
+		break;
+	default:
+		failure_set(failure, FAILURE_UNREACHABLE, to, strerror(error));
+	}
+}
+
+static void
+add_allow_flag(struct buffer *text, const struct destination *to)
+{
+	/* Suggest no more of a whole machine than was asked for. */
+	const bool keeps_port = to->host.is_address || host_is_localhost(&to->host);
+	const bool needs_quotes = to->host.is_address && !address_is_ipv4(&to->host.address);
+
+	buffer_add(text, needs_quotes ? SPAN("--allow '") : SPAN("--allow "));
+	buffer_add_authority(text, &to->host, keeps_port ? to->port : 0);
+	buffer_add(text, needs_quotes ? SPAN("'") : SPAN(""));
+}
+
+static void
+add_guard_remedy(struct buffer *text, const struct failure *failure)
+{
+	buffer_add(text, SPAN(", which the address guard refuses; to allow it, "));
+	if (failure->to.host.is_address || failure->verdict.reason == REASON_PRIVATE ||
+	    host_is_localhost(&failure->to.host)) {
+		buffer_add(text, SPAN("add "));
+		add_allow_flag(text, &failure->to);
+		if (failure->to.host.is_address)
+			return;
+		buffer_add(text, SPAN(" or "));
+	}
+	buffer_add(text, SPAN("list the address in network.allowedResolvedAddresses"));
+}
+
+static void
+explain_refusal(const struct failure *failure, struct buffer *text)
+{
+	const struct verdict *verdict = &failure->verdict;
+
+	buffer_add(text, span_of(reason_text(verdict->reason)));
+	if (verdict->reason == REASON_NOT_LISTED) {
+		buffer_add(text, SPAN("; to allow it, add "));
+		add_allow_flag(text, &failure->to);
+	} else if (reason_is_guard(verdict->reason)) {
+		add_guard_remedy(text, failure);
+	} else if (verdict->rule.text != NULL) {
+		buffer_add(text, SPAN("; to allow it, remove the rule "));
+		buffer_add(text, span_trim(span_of(verdict->rule.text)));
+	}
+}
+
+void
+failure_explain(const struct failure *failure, struct buffer *text)
+{
+	const bool is_refusal = failure->kind == FAILURE_REFUSED;
+
+	buffer_add(text, is_refusal ? SPAN("refused ") : SPAN("cannot reach "));
+	buffer_add_authority(text, &failure->to.host, failure->to.port);
+	buffer_add(text, SPAN(": "));
+	if (is_refusal)
+		explain_refusal(failure, text);
+	else
+		buffer_add(text, span_of(failure->cause));
+}

@@ -1,0 +1,45 @@
+/* The one place where destinations are judged and events are made. */
+#pragma once
+
+#include "proxy/failure.h"
+#include "proxy/worker.h"
+
+/* Leave to connect to one destination. Only the gate makes one, and nothing is dialled without. */
+struct pass;
+
+enum route {
+	ROUTE_DIRECT,
+	/* By way of a sandbox's external proxy. */
+	ROUTE_FORWARD, /* plain requests, in absolute form */
+	ROUTE_CONNECT,
+	ROUTE_SOCKS,
+};
+
+/* These two return NULL with *failure set, or a pass that must go to gate_close. */
+struct pass *gate_admit(
+    struct worker *worker, enum via via, const struct destination *to, struct failure *failure);
+/* For a host as the client spelled it. */
+struct pass *gate_admit_text(
+    struct worker *worker, enum via via, struct span host, uint16_t port, struct failure *failure);
+/* For the DNS stub: whether the name could be allowed on some port. */
+bool gate_admit_name(struct worker *worker, struct span text, struct host *name);
+
+/* The address guard. A refusal here is not final, since the name may have other addresses. */
+bool gate_check_address(
+    const struct pass *pass, const struct address *address, struct failure *failure);
+/* Judges a TLS server name or a Host that was seen in the pass's tunnel. */
+bool gate_check_inner(struct pass *pass, struct span host, struct failure *failure);
+/* Describes a late refusal of the pass's own destination, for gate_note_failure. */
+void gate_make_refusal(const struct pass *pass, enum reason reason, struct failure *failure);
+
+/* These two record why the connection came to nothing, or to a bad end. */
+void gate_note_failure(struct pass *pass, const struct failure *failure);
+void gate_note_error(struct pass *pass, const char *static_cause);
+/* Counts this stream's traffic from now on. Call with NULL, or gate_close, before closing it. */
+void gate_meter(struct pass *pass, struct stream *origin);
+/* Writes the event and frees the pass. Takes NULL. */
+void gate_close(struct pass *pass);
+
+struct worker *pass_worker(const struct pass *pass);
+const struct destination *pass_destination(const struct pass *pass);
+enum route pass_route(const struct pass *pass);

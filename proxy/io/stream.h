@@ -1,0 +1,85 @@
+/*
+ * A connected socket, watched edge-triggered. It passes from owner to owner as a connection goes
+ * on, with whatever it has read ahead or not yet written.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "proxy/io/loop.h"
+
+enum io {
+	IO_DONE,
+	IO_WAIT, /* the owner will be woken */
+	IO_END,
+	IO_FAILED,
+};
+
+struct traffic {
+	uint64_t sent, received;
+};
+
+struct stream;
+typedef void stream_wake(struct stream *stream);
+
+struct stream {
+	struct watch watch;
+	struct link link;
+	struct loop *loop;
+	int fd;
+	bool is_client; /* counts against limits.connections */
+	bool readable, writable;
+	bool hung_up; /* the peer sends nothing beyond what has arrived */
+	bool urgent;  /* urgent data came, which cuts reads short */
+	bool failed;  /* nothing more can be sent; what has arrived can still be read */
+	bool cut;     /* the input was cut off, so its end is no clean one */
+
+	/*
+	 * Bytes that were read and not yet taken. They may move whenever any stream of the loop is
+	 * filled, so a span taken from them lasts only until then.
+	 */
+	struct span input;
+	struct buffer held;   /* where the input is, unless it is in the loop's scratch space */
+	struct buffer output; /* owners add to it, then flush */
+	size_t output_sent;
+	struct pipe *pipe; /* spliced bytes on their way out */
+
+	struct traffic *meter; /* may be NULL */
+	stream_wake *wake;
+	void *owner;
+};
+
+/* Takes fd, even on failure. Give the stream an owner before returning to the loop. */
+struct stream *stream_open(struct loop *loop, int fd);
+/* Closes at once, dropping unsent output. Takes NULL. */
+void stream_close(struct stream *stream);
+/* Closes so that the peer sees an error, and cannot take a cut transfer for a whole one. */
+void stream_reset(struct stream *stream);
+
+static inline void
+stream_own(struct stream *stream, stream_wake *wake, void *owner)
+{
+	stream->wake = wake;
+	stream->owner = owner;
+}
+
+/* Reads more, adding to the input. The caller bounds how much it leaves untaken. */
+enum io stream_fill(struct stream *stream);
+/* Writes the output, then these bytes. What does not fit is kept, and gives IO_WAIT. */
+enum io stream_write(struct stream *stream, struct span bytes);
+enum io stream_flush(struct stream *stream);
+/* Asks to be woken again after others have had their turn. */
+void stream_yield(struct stream *stream);
+/* Notes why a read or write failed. Returns IO_WAIT for EAGAIN, else IO_FAILED. */
+enum io stream_fault(struct stream *stream, bool *is_ready, int error);
+
+/* How many bytes the peer has not acknowledged, those still with us included. */
+size_t stream_undelivered(const struct stream *stream);
+/* Sends small writes at once. Accepted sockets inherit both of these from their listener. */
+void socket_disable_delay(int fd);
+/* Finds out, in about three minutes, that a quiet peer is gone. */
+void socket_probe_peer(int fd);
+
+/* Whether something that a client sent, or may yet send, has not reached its origin. */
+bool streams_have_uploads(const struct loop *loop);
+/* Fails every stream and wakes its owner, who must close it. */
+void streams_abort(struct loop *loop);

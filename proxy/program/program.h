@@ -1,0 +1,21 @@
+/* weir-proxy runs in one of two ways. Each returns the exit status. */
+#pragma once
+
+#include "proxy/worker.h"
+
+struct proxy_options {
+	struct policy_options policy;
+	struct buffer listen; /* of const char * */
+	const char *log;
+	bool is_quiet;
+	unsigned workers; /* 0: one for each CPU */
+	int channel;	  /* -1 unless `weir run` started us */
+};
+
+/* As `weir proxy`, until stop_fd is readable. */
+int serve_standalone(const struct proxy_options *options, int stop_fd);
+/* For one sandbox, until the launcher says so or is gone. */
+int serve_sandbox(const struct proxy_options *options, int stop_fd);
+
+/* Sets up all but the members that only a sandbox has. */
+void server_init(struct server *server, const struct settings *settings, int log_fd);

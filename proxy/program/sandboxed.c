@@ -1,0 +1,157 @@
+/* The proxy's side of the conversation that base/channel.h describes. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/channel.h"
+#include "base/report.h"
+#include "proxy/entrance/listener.h"
+#include "proxy/entrance/stub.h"
+#include "proxy/entrance/synthetic.h"
+#include "proxy/notices.h"
+#include "proxy/program/program.h"
+#include "proxy/tunnel.h"
+
+enum {
+	DRAIN_MS = 3000,
+};
+
+struct sandbox {
+	int channel, stop_fd;
+	struct watch watch;
+	struct settings *settings;
+	struct server server;
+	struct worker *worker;
+	struct synthetic synthetic;
+	struct notices notices;
+	struct stub stub;
+	struct timer drain;
+	uint64_t drain_deadline;
+};
+
+/* A command may write and exit at once, and without weir the kernel would still deliver that. */
+static void
+check_drained(struct timer *timer)
+{
+	struct sandbox *sandbox = CONTAINER_OF(timer, struct sandbox, drain);
+	struct loop *loop = &sandbox->worker->loop;
+
+	if (loop->now < sandbox->drain_deadline &&
+	    (listeners_accept(sandbox->worker) || streams_have_uploads(loop)))
+		timer_start(loop, timer, TIMEOUT_DRAIN, check_drained);
+	else
+		loop->stopping = true;
+}
+
+/* The sandbox's end counts as the client, whose last bytes a drain waits for. */
+static void
+relay_published(struct worker *worker, const struct channel_message *message)
+{
+	if (message->fd_count != 2) {
+		if (message->fd_count > 0)
+			close(message->fds[0]);
+		return;
+	}
+	socket_disable_delay(message->fds[0]);
+	socket_disable_delay(message->fds[1]);
+	struct stream *outside = stream_open(&worker->loop, message->fds[0]);
+	struct stream *inside = client_open(worker, message->fds[1]);
+	if (outside != NULL && inside != NULL) {
+		tunnel_join(inside, outside, NULL);
+	} else {
+		stream_reset(outside);
+		stream_reset(inside);
+	}
+}
+
+static void
+on_channel_ready(struct watch *watch, uint32_t events)
+{
+	struct sandbox *sandbox = CONTAINER_OF(watch, struct sandbox, watch);
+	struct loop *loop = &sandbox->worker->loop;
+	struct channel_message message;
+	const enum channel_result result = channel_receive(sandbox->channel, &message);
+
+	(void)events;
+	if (result == CHANNEL_CLOSED) {
+		loop->stopping = true;
+	} else if (result == CHANNEL_RECEIVED && message.kind == CHANNEL_RELAY) {
+		relay_published(sandbox->worker, &message);
+	} else if (result == CHANNEL_RECEIVED && message.kind == CHANNEL_DRAIN) {
+		sandbox->drain_deadline = loop->now + DRAIN_MS;
+		timer_start(loop, &sandbox->drain, TIMEOUT_NOW, check_drained);
+	}
+}
+
+static void
+take_settings(struct sandbox *sandbox, int fd)
+{
+	sandbox->settings = settings_import(fd);
+	INVARIANT(sandbox->settings != NULL); /* the launcher has loaded the same text */
+	server_init(&sandbox->server, sandbox->settings, -1);
+	sandbox->server.synthetic = &sandbox->synthetic;
+	sandbox->worker = worker_new(&sandbox->server, sandbox->stop_fd);
+}
+
+static void
+take_descriptor(struct sandbox *sandbox, const struct channel_message *message)
+{
+	const int fd = message->fds[0];
+
+	if (message->fd_count != 1)
+		fatal("the proxy has run out of descriptors");
+	INVARIANT((sandbox->worker == NULL) == (message->kind == CHANNEL_SETTINGS));
+	if (message->kind == CHANNEL_SETTINGS)
+		take_settings(sandbox, fd);
+	else if (message->kind == CHANNEL_LOG)
+		sandbox->server.log.fd = fd;
+	else if (message->kind == CHANNEL_DNS_SOCKET)
+		stub_start(&sandbox->stub, sandbox->worker, fd);
+	else
+		listener_add(sandbox->worker, fd,
+		    message->kind == CHANNEL_PROXY_LISTENER ? LISTENER_PROXY : LISTENER_CAPTURE);
+}
+
+/* Fails if the launcher gave up, in which case it has said why. */
+static bool
+set_up(struct sandbox *sandbox)
+{
+	struct channel_message message;
+
+	for (;;) {
+		if (channel_receive(sandbox->channel, &message) != CHANNEL_RECEIVED)
+			return false;
+		if (message.kind == CHANNEL_START)
+			break;
+		take_descriptor(sandbox, &message);
+	}
+	INVARIANT(sandbox->worker != NULL);
+	sandbox->watch.ready = on_channel_ready;
+	if (fcntl(sandbox->channel, F_SETFL, O_NONBLOCK) != 0 ||
+	    !loop_watch(
+		&sandbox->worker->loop, EPOLL_CTL_ADD, sandbox->channel, &sandbox->watch, EPOLLIN))
+		fatal("cannot watch the launcher: %m");
+	return channel_send(sandbox->channel, &(struct channel_message){ .kind = CHANNEL_READY });
+}
+
+int
+serve_sandbox(const struct proxy_options *options, int stop_fd)
+{
+	struct sandbox sandbox = {
+		.channel = options->channel,
+		.stop_fd = stop_fd,
+		.notices.channel = options->channel,
+	};
+
+	if (set_up(&sandbox)) {
+		sandbox.server.notices = options->is_quiet ? NULL : &sandbox.notices;
+		worker_run(sandbox.worker);
+	}
+	if (sandbox.worker != NULL) {
+		worker_free(sandbox.worker);
+		settings_free(sandbox.settings);
+	}
+	notices_free(&sandbox.notices);
+	synthetic_free(&sandbox.synthetic);
+	return 0;
+}

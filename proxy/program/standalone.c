@@ -1,0 +1,109 @@
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "proxy/entrance/listener.h"
+#include "proxy/program/bind.h"
+#include "proxy/program/program.h"
+
+enum {
+	DEFAULT_PORT = 3128,
+	EXIT_BAD_SETTINGS = 2,
+};
+
+static int
+open_log(const struct proxy_options *options)
+{
+	if (options->log == NULL)
+		return options->is_quiet ? -1 : STDOUT_FILENO;
+
+	const int fd =
+	    open(options->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600);
+	if (fd < 0)
+		fatal("--log %s: %m", options->log);
+	return fd;
+}
+
+static void
+bind_all(struct buffer *all, const struct proxy_options *options, const struct settings *settings)
+{
+	const uint16_t http = settings->http_proxy_port, socks = settings->socks_proxy_port;
+
+	for (size_t i = 0; i < BUFFER_COUNT(&options->listen, const char *); i++)
+		bind_address(all, BUFFER_ITEMS(&options->listen, const char *)[i]);
+	if (options->listen.len > 0)
+		return;
+	if (http != 0 || socks == 0)
+		bind_localhost(all, http != 0 ? http : DEFAULT_PORT);
+	if (socks != 0 && socks != http)
+		bind_localhost(all, socks);
+}
+
+static unsigned
+count_workers(const struct proxy_options *options)
+{
+	cpu_set_t cpus;
+
+	if (options->workers > 0)
+		return options->workers;
+	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? (unsigned)CPU_COUNT(&cpus) : 1;
+}
+
+static void *
+run_thread(void *worker)
+{
+	worker_run(worker);
+	return NULL;
+}
+
+/* The first worker runs on this thread. */
+static void
+run_workers(struct server *server, unsigned count, struct buffer *all_bound, int stop_fd)
+{
+	struct worker **workers = must_have(calloc(count, sizeof(struct worker *)));
+	struct bound *bound = BUFFER_ITEMS(all_bound, struct bound);
+	const size_t bound_count = BUFFER_COUNT(all_bound, struct bound);
+	int error;
+
+	for (unsigned i = 0; i < count; i++) {
+		workers[i] = worker_new(server, stop_fd);
+		for (size_t j = 0; j < bound_count; j++)
+			listener_add(workers[i], bound[j].fd, LISTENER_PROXY);
+		if (i > 0 &&
+		    (error = pthread_create(&workers[i]->thread, NULL, run_thread, workers[i])))
+			fatal("cannot start a worker: %s", strerror(error));
+	}
+	for (size_t j = 0; j < bound_count; j++)
+		fprintf(stderr, "listening on %s\n", buffer_string(&bound[j].name));
+	for (unsigned i = 0; i < count; i++) {
+		if (i == 0)
+			worker_run(workers[i]);
+		else
+			pthread_join(workers[i]->thread, NULL);
+		worker_free(workers[i]);
+	}
+	free(workers);
+}
+
+int
+serve_standalone(const struct proxy_options *options, int stop_fd)
+{
+	struct settings *settings = settings_load(&options->policy, SETTINGS_FOR_PROXY);
+	struct buffer bound = { 0 };
+	struct server server;
+
+	if (settings == NULL)
+		return EXIT_BAD_SETTINGS;
+	if (settings->has_sandbox_rules && !options->is_quiet)
+		report("path and command rules are not the proxy's job; `weir run` enforces them");
+	server_init(&server, settings, open_log(options));
+	bind_all(&bound, options, settings);
+	run_workers(&server, count_workers(options), &bound, stop_fd);
+	unbind_all(&bound);
+	settings_free(settings);
+	return 0;
+}

@@ -1,0 +1,145 @@
+#include "proxy/wire/head.h"
+
+/* clang-format off */
+#define NAME(literal) { literal, sizeof(literal) - 1 }
+/* clang-format on */
+
+void
+head_free(struct http_head *head)
+{
+	buffer_free(&head->text);
+	buffer_free(&head->fields);
+	*head = (struct http_head){ 0 };
+}
+
+enum field_kind
+field_kind_of(struct span name)
+{
+	static const struct {
+		struct span name;
+		enum field_kind kind;
+	} known[] = {
+		{ NAME("host"), FIELD_HOST },
+		{ NAME("content-length"), FIELD_CONTENT_LENGTH },
+		{ NAME("connection"), FIELD_CONNECTION },
+		{ NAME("proxy-connection"), FIELD_CONNECTION },
+		{ NAME("transfer-encoding"), FIELD_TRANSFER_ENCODING },
+		{ NAME("authorization"), FIELD_AUTHORIZATION },
+		{ NAME("expect"), FIELD_EXPECT },
+		{ NAME("upgrade"), FIELD_UPGRADE },
+		{ NAME("keep-alive"), FIELD_HOP_BY_HOP },
+		{ NAME("proxy-authenticate"), FIELD_HOP_BY_HOP },
+		{ NAME("proxy-authorization"), FIELD_HOP_BY_HOP },
+		{ NAME("te"), FIELD_HOP_BY_HOP },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(known); i++)
+		if (name.len == known[i].name.len && span_equal_nocase(name, known[i].name))
+			return known[i].kind;
+	return FIELD_OTHER;
+}
+
+void
+head_add_field(struct http_head *head, struct span name, struct span value)
+{
+	const struct http_field field = { name, value, field_kind_of(name) };
+
+	buffer_add_bytes(&head->fields, &field, sizeof(field));
+}
+
+struct connection_options {
+	bool close, keep_alive, upgrade;
+};
+
+static void
+drop_fields_named(struct http_head *head, struct span name)
+{
+	struct http_field *fields = head_fields(head);
+
+	for (size_t i = 0; i < head_field_count(head); i++)
+		if (field_is_forwarded(&fields[i]) && span_equal_nocase(fields[i].name, name))
+			fields[i].kind = FIELD_HOP_BY_HOP;
+}
+
+/* RFC 9110 7.6.1 */
+static void
+read_connection_options(
+    struct http_head *head, struct span list, struct connection_options *options)
+{
+	for (struct span option; take_item(&list, ',', &option);) {
+		option = span_trim(option);
+		if (span_equal_nocase(option, SPAN("keep-alive")))
+			options->keep_alive = true;
+		else if (span_equal_nocase(option, SPAN("close")))
+			options->close = true;
+		else if (span_equal_nocase(option, SPAN("upgrade")))
+			options->upgrade = true;
+		else if (option.len > 0)
+			drop_fields_named(head, option);
+	}
+}
+
+static bool
+reject(struct http_error *error, unsigned status, const char *cause)
+{
+	*error = (struct http_error){ status, cause };
+	return false;
+}
+
+/* RFC 9112 6.1 and 6.3 */
+static bool
+read_framing(struct http_head *head, const struct http_field *field, struct http_error *error)
+{
+	if (head->framing != FRAMING_NONE)
+		return reject(error, 400, "more than one Content-Length or Transfer-Encoding");
+	if (field->kind == FIELD_CONTENT_LENGTH) {
+		head->framing = FRAMING_LENGTH;
+		head->has_length = true;
+		return span_to_number(field->value, INT64_MAX, &head->length) ||
+		    reject(error, 400, "Content-Length is no number");
+	}
+	head->framing = FRAMING_CHUNKED;
+	if (head->is_http10)
+		return reject(error, 400, "Transfer-Encoding in HTTP/1.0");
+	return span_equal_nocase(field->value, SPAN("chunked")) ||
+	    reject(error, 501, "a transfer coding other than chunked");
+}
+
+static bool
+read_field(struct http_head *head, const struct http_field *field,
+    struct connection_options *options, struct http_error *error)
+{
+	switch (field->kind) {
+	case FIELD_CONTENT_LENGTH:
+	case FIELD_TRANSFER_ENCODING:
+		return read_framing(head, field, error);
+	case FIELD_HOST:
+		if (head->authority.data != NULL && head->status == 0)
+			return reject(error, 400, "more than one Host field");
+		head->authority = field->value;
+		return true;
+	case FIELD_CONNECTION:
+		read_connection_options(head, field->value, options);
+		return true;
+	case FIELD_UPGRADE:
+		head->upgrade = field->value;
+		return true;
+	default:
+		return true;
+	}
+}
+
+bool
+head_interpret(struct http_head *head, struct http_error *error)
+{
+	struct connection_options options = { 0 };
+
+	for (size_t i = 0; i < head_field_count(head); i++)
+		if (!read_field(head, &head_fields(head)[i], &options, error))
+			return false;
+	head->keep_alive = !options.close && (!head->is_http10 || options.keep_alive);
+	/* RFC 9110 7.8. In any response but a 101, the field only advertises. */
+	if (head->status == 0 ? !options.upgrade || head->is_http10 : head->status != 101)
+		head->upgrade = SPAN("");
+	return true;
+}

@@ -1,0 +1,81 @@
+/* The head of an HTTP message, apart from how it was or will be spelled on the wire. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum framing {
+	FRAMING_NONE,
+	FRAMING_LENGTH,
+	FRAMING_CHUNKED,
+	FRAMING_UNTIL_CLOSE,
+};
+
+enum field_kind {
+	FIELD_OTHER,
+	FIELD_AUTHORIZATION,
+	FIELD_EXPECT,
+	/* From here on, fields are never forwarded as they came. */
+	FIELD_HOP_BY_HOP,
+	FIELD_CONNECTION,
+	FIELD_CONTENT_LENGTH,
+	FIELD_HOST,
+	FIELD_TRANSFER_ENCODING,
+	FIELD_UPGRADE,
+};
+
+struct http_field {
+	struct span name, value;
+	enum field_kind kind;
+};
+
+/* A zeroed head is empty. Spans lie in `text`, or in whatever outlives the head. */
+struct http_head {
+	struct buffer text;
+	struct buffer fields; /* of struct http_field */
+
+	struct span method, target; /* of a request */
+	struct span authority;	    /* its Host; data is NULL if it has none */
+	unsigned status;	    /* of a response; 0 in a request */
+	struct span phrase;
+
+	bool is_http10;
+	bool keep_alive;
+	struct span upgrade; /* the protocols that it asks for or switches to */
+	enum framing framing;
+	bool has_length; /* also without a body, as in the response to a HEAD */
+	uint64_t length;
+};
+
+/* Why a message cannot be taken, and the status that tells a client so. */
+struct http_error {
+	unsigned status;
+	const char *cause;
+};
+
+/* Leaves the head zeroed. */
+void head_free(struct http_head *head);
+void head_add_field(struct http_head *head, struct span name, struct span value);
+enum field_kind field_kind_of(struct span name);
+/*
+ * Derives the other members from the fields, and marks those that concern only this hop. The
+ * framing is what the fields say, whatever the method and status. Fails on what is ambiguous.
+ */
+bool head_interpret(struct http_head *head, struct http_error *error);
+
+static inline struct http_field *
+head_fields(const struct http_head *head)
+{
+	return BUFFER_ITEMS(&head->fields, struct http_field);
+}
+
+static inline size_t
+head_field_count(const struct http_head *head)
+{
+	return BUFFER_COUNT(&head->fields, struct http_field);
+}
+
+static inline bool
+field_is_forwarded(const struct http_field *field)
+{
+	return field->kind < FIELD_HOP_BY_HOP;
+}

@@ -1,0 +1,45 @@
+/* A worker is a thread with a loop of its own. Workers share only what struct server holds. */
+#pragma once
+
+#include <pthread.h>
+
+#include "proxy/egress/interfaces.h"
+#include "proxy/egress/resolver.h"
+#include "proxy/events.h"
+#include "proxy/io/stream.h"
+
+struct server {
+	const struct settings *settings;
+	unsigned connection_limit;
+	atomic_uint client_count;
+	atomic_uint_least64_t last_event_id;
+	struct event_log log;
+	/* The proxy of a sandbox has these, and one worker. Elsewhere they are NULL. */
+	struct synthetic *synthetic;
+	struct notices *notices; /* NULL with --quiet too */
+};
+
+struct worker {
+	struct server *server;
+	pthread_t thread;
+	struct watch stop;
+	struct link listeners;
+	struct resolver resolver;
+	struct interfaces interfaces;
+	struct event_batch events;
+	struct table pool; /* of idle connections to origins */
+	struct link pool_by_age;
+	struct loop loop;
+};
+
+/* The worker stops once stop_fd is readable. Failure is fatal. */
+struct worker *worker_new(struct server *server, int stop_fd);
+/* Serves until stopped, then ends every connection and writes its event. */
+void worker_run(struct worker *worker);
+void worker_free(struct worker *worker);
+
+static inline struct worker *
+worker_of(const struct stream *stream)
+{
+	return CONTAINER_OF(stream->loop, struct worker, loop);
+}
