@@ -213,10 +213,11 @@ policy_judge_address(const struct policy *policy, const struct destination *to,
 {
 	struct verdict refusal = { .reason = REASON_DENIED_ADDRESS };
 
-	if (denies_address(&policy->lists[RULES_DENIED], address, to->port, &refusal.rule) ||
-	    (!to->host.is_address &&
-		denies_address(
-		    &policy->lists[RULES_DENIED_RESOLVED], address, to->port, &refusal.rule)))
+	if (denies_address(&policy->lists[RULES_DENIED], address, to->port, &refusal.rule))
+		return refusal;
+	refusal.reason = REASON_LISTED_ADDRESS;
+	if (!to->host.is_address &&
+	    denies_address(&policy->lists[RULES_DENIED_RESOLVED], address, to->port, &refusal.rule))
 		return refusal;
 	if (is_exempt_from_guard(policy, to, address))
 		return *allowed;
@@ -259,6 +260,7 @@ reason_text(enum reason reason)
 		[REASON_MALFORMED_HOST] = "malformed host",
 		[REASON_DENY_LIST] = "host is on the deny list",
 		[REASON_DENIED_ADDRESS] = "resolved to a deny-listed address",
+		[REASON_LISTED_ADDRESS] = "resolved to a listed address",
 		[REASON_EXTERNAL_PROXY] = "refused by the external proxy",
 		[REASON_MALFORMED_HELLO] = "malformed TLS ClientHello",
 		[REASON_LOOPBACK] = "resolved to a loopback address",

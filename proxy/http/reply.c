@@ -59,7 +59,8 @@ reply_failure(struct buffer *out, const struct failure *failure, bool has_body)
 		/* Of a refused CONNECT, most clients show the status line and nothing else. */
 		head.phrase = span_of(reason_text(reason));
 		head_add_field(&head, SPAN("X-Proxy-Error"),
-		    reason_is_guard(reason) || reason == REASON_DENIED_ADDRESS
+		    reason_is_guard(reason) || reason == REASON_DENIED_ADDRESS ||
+			    reason == REASON_LISTED_ADDRESS
 			? SPAN("blocked-by-sandbox-runtime")
 			: SPAN("blocked-by-allowlist"));
 	} else {

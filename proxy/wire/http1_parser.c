@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "base/report.h"
+
 static struct http1_parser *
 parser_of(llhttp_t *llhttp)
 {
@@ -79,7 +81,11 @@ on_name(llhttp_t *llhttp, const char *at, size_t len)
 static int
 on_name_complete(llhttp_t *llhttp)
 {
-	parser_of(llhttp)->in_name = false;
+	struct http1_parser *parser = parser_of(llhttp);
+
+	if (!parser->in_name || last_field(parser)->name.len == 0)
+		return stop(parser, 400, "a field without a name");
+	parser->in_name = false;
 	return 0;
 }
 
@@ -88,6 +94,7 @@ on_value(llhttp_t *llhttp, const char *at, size_t len)
 {
 	struct http1_parser *parser = parser_of(llhttp);
 
+	INVARIANT(open_section(parser)->fields.len > 0);
 	return add_text(parser, &last_field(parser)->value.len, at, len);
 }
 
@@ -220,6 +227,7 @@ finish_head(struct http1_parser *parser)
 	parser->framing = head->framing = body_framing(parser);
 	head->keep_alive &= head->framing != FRAMING_UNTIL_CLOSE;
 	parser->remaining = head->length;
+	parser->at_line_start = false;
 	parser->phase = head->framing == FRAMING_NONE ? HTTP1_END : HTTP1_BODY;
 	return PART_HEAD;
 }
@@ -284,9 +292,13 @@ parse_chunks(struct http1_parser *parser, struct span *in)
 	llhttp_errno_t result;
 
 	parser->body = SPAN("");
-	do
+	do {
+		struct span taken = *in;
 		result = execute(parser, in, in->len);
-	while (result == HPE_PAUSED && parser->body.len == 0 && parser->phase == HTTP1_BODY);
+		taken.len -= in->len;
+		if (parser->trailers.fields.len > 0 && has_folded_line(parser, taken))
+			return fail(parser, 400, "a folded field line");
+	} while (result == HPE_PAUSED && parser->body.len == 0 && parser->phase == HTTP1_BODY);
 	if (result != HPE_OK && result != HPE_PAUSED)
 		return PART_FAILED;
 	if (parser->body.len > 0)
