@@ -185,9 +185,8 @@ SCENARIO(terminal, a_background_job_waits_for_the_terminal)
 
 SCENARIO(terminal, with_no_shell_ctrl_z_does_nothing_and_a_hangup_arrives)
 {
-	const struct process weir =
-	    start_on_terminal("weir run -c 'trap \"exit 9\" HUP; echo ready; sed \"s/ing/ong/;q\"; "
-			      "sleep 100 & wait'");
+	const struct process weir = start_on_terminal(
+	    "weir run -c 'trap \"exit 9\" HUP; sleep 100 & echo ready; read x; echo pong; wait'");
 
 	expect("ready\n");
 	type(CTRL_Z "ping\n");
