@@ -147,8 +147,8 @@ SCENARIO(terminal, a_shell_inside_has_job_control)
 		"weir run env PS1='inner> ' bash --norc --noediting -i\n",
 		"weir run env PS1='inner> ' dash -i\n",
 		/* The script reads the terminal afterwards. */
-		"sh -c 'weir run env PS1=\"inner> \" bash --norc --noediting -i; s=$?; "
-		"stty -echo; exit $s'\n",
+		("sh -c 'weir run env PS1=\"inner> \" bash --norc --noediting -i; s=$?; "
+		 "stty -echo; exit $s'\n"),
 	};
 	const struct process outer = open_shell();
 
