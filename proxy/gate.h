@@ -17,7 +17,7 @@ enum route {
 
 /* These two return NULL with *failure set, or a pass that must go to gate_close. */
 struct pass *gate_admit(
-    struct worker *worker, enum via via, const struct destination *to, struct failure *failure);
+    struct worker *worker, enum via via, const struct destination *asked, struct failure *failure);
 /* For a host as the client spelled it. */
 struct pass *gate_admit_text(
     struct worker *worker, enum via via, struct span host, uint16_t port, struct failure *failure);

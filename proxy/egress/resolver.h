@@ -21,7 +21,7 @@ void resolver_init(struct resolver *resolver, struct loop *loop, const struct se
 void resolver_free(struct resolver *resolver);
 
 /* lookup->done runs once, perhaps before this returns, unless the lookup is cancelled. */
-void resolver_start(struct resolver *resolver, const struct host *name, struct lookup *lookup);
+void resolver_start(struct resolver *resolver, const struct host *host, struct lookup *lookup);
 
 static inline void
 lookup_cancel(struct lookup *lookup)
