@@ -1,4 +1,5 @@
 /* Plain HTTP, with the test as both client and origin. */
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -16,7 +17,7 @@ struct exchange {
 static struct exchange
 begin(const char *request)
 {
-	struct exchange ends = { .listener = wire_listen("::", 80) };
+	struct exchange ends = { .listener = wire_listen("0.0.0.0", 80) };
 
 	start_proxy("--workers 1");
 	ends.client = connect_to_proxy();
@@ -32,6 +33,17 @@ complete(struct exchange ends)
 
 	check_equal(expect_response(ends.client, 200).body, "ok");
 	return request;
+}
+
+/* The proxy may send a request that it cannot repeat on a new connection, not the pooled one. */
+static int
+connection_in_use(struct exchange ends)
+{
+	struct pollfd either[] = { { .fd = ends.origin, .events = POLLIN },
+		{ .fd = ends.listener, .events = POLLIN } };
+
+	CHECK(poll(either, COUNT_OF(either), PATIENCE_MS) > 0);
+	return either[1].revents != 0 ? wire_accept(ends.listener) : ends.origin;
 }
 
 /* Both connections must serve one more request. */
@@ -103,6 +115,7 @@ SCENARIO(http, a_request_may_arrive_a_byte_at_a_time)
 
 	complete(ends);
 	wire_trickle(ends.client, SPAN(POST CHUNKED "\r\n2\r\nhi\r\n0\r\n\r\n"));
+	ends.origin = connection_in_use(ends);
 	check_equal(complete(ends).body, "hi");
 }
 
@@ -310,7 +323,7 @@ SCENARIO(pool, an_upstream_connection_serves_the_next_client_of_that_host_only)
 	close(ends.client);
 	ends.client = connect_to_proxy();
 	check_still_usable(ends);
-	send_get(ends.client, "six.test");
+	send_get(ends.client, "also.test");
 	ends.origin = wire_accept(ends.listener);
 	complete(ends);
 }
@@ -344,6 +357,7 @@ meet_stale_connection(const char *request)
 
 	complete(ends);
 	wire_send(ends.client, span_of(request));
+	ends.origin = connection_in_use(ends);
 	read_message(ends.origin);
 	close(ends.origin);
 	return ends;

@@ -8,9 +8,11 @@ struct tunnel {
 	int client, origin;
 };
 
+/* The head timeout is long, so that it cannot pass for a refusal. */
 static int
 start_with_listener(uint16_t port, const char *options)
 {
+	write_network(ALLOW_OK, "'headTimeoutMs': 600000");
 	start_proxy(options);
 	return wire_listen("::", port);
 }
@@ -200,7 +202,7 @@ SCENARIO(fronting, a_hello_that_does_not_parse_is_refused)
 		SPAN("\x16\3\1\0\x08\1\0\0\4\3\3ab"),
 		SPAN("\x16\3\1\0\4\2\0\0\0"),
 		SPAN("\x16\3\1\0\2\1\0\x17\3\3\0\2ab"),
-		SPAN("\x16\3\1\0\4\1\xff\xff\xff"),
+		SPAN("\x16\3\1\0\0"),
 	};
 	int listener = start_with_listener(443, "");
 
