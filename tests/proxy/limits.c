@@ -1,5 +1,6 @@
 /* The limits, and the proxy's use of memory and descriptors. */
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -201,10 +202,13 @@ SCENARIO(resources, large_transfers_arrive_whole_in_flat_memory)
 {
 	static const char *const ways[] = { "", "--proxytunnel",
 		"-H 'Transfer-Encoding: chunked'" };
-	struct process proxy = start_proxy("--workers 1");
+	struct process proxy;
 	const char *hash;
 	long before_kib;
 
+	/* ASan would otherwise hold on to 256 MiB of freed memory. */
+	setenv("ASAN_OPTIONS", text("%s:quarantine_size_mb=1", getenv("ASAN_OPTIONS")), 1);
+	proxy = start_proxy("--workers 1");
 	start_origin("http:8080");
 	hash = shell_ok("curl -sS -o big " OK_ADDRESS ":8080/bytes/67108864 &&"
 			" openssl sha256 -r big | head -c 64");
