@@ -41,6 +41,14 @@ load_write_roots(struct loader *loader, const cJSON *value)
 	load_sandbox_rule(loader, &(cJSON){ .type = cJSON_True });
 }
 
+/* An empty bound would let nothing through. */
+static void
+load_unsupported_bound(struct loader *loader, const cJSON *value)
+{
+	(void)value;
+	load_unsupported(loader, &(cJSON){ .type = cJSON_True });
+}
+
 static void
 load_default(struct loader *loader, const cJSON *value)
 {
@@ -119,7 +127,7 @@ static const struct key network_keys[] = {
 	{ "allowedDomainFiles", load_unsupported },
 	{ "deniedDomainFiles", load_unsupported },
 	{ "deniedDomainReasons", load_unsupported },
-	{ "allowedPorts", load_unsupported },
+	{ "allowedPorts", load_unsupported_bound },
 	{ "allowManagedDomainsOnly", load_unsupported },
 	{ "allowRead", load_unsupported },
 	{ "allowWrite", load_unsupported },

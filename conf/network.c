@@ -114,12 +114,12 @@ load_pin(struct loader *loader, const struct host *name, const cJSON *value)
 	} else {
 		add_pinned_address(loader, value, &addresses);
 	}
-	if (addresses.len > 0 && !addresses.failed)
-		policy_pin(loader->settings->policy, name,
-		    (struct address_list){ BUFFER_ITEMS(&addresses, struct address),
-			BUFFER_COUNT(&addresses, struct address) });
-	else if (loader->errors == earlier_errors)
+	const struct address_list list = { BUFFER_ITEMS(&addresses, struct address),
+		addresses.failed ? 0 : BUFFER_COUNT(&addresses, struct address) };
+	if (list.count == 0 && loader->errors == earlier_errors)
 		loader_error(loader, "expected at least one address");
+	if (list.count > 0 && !policy_pin(loader->settings->policy, name, list, loader->source))
+		loader_error(loader, "%s appears twice; list its addresses together", name->text);
 	buffer_free(&addresses);
 }
 

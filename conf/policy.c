@@ -17,6 +17,7 @@ struct policy {
 /* The name's bytes follow the addresses. */
 struct pin {
 	struct table_entry entry;
+	const char *source;
 	size_t count;
 	struct address addresses[];
 };
@@ -90,23 +91,28 @@ policy_add_rule(
 	}
 }
 
-void
-policy_pin(struct policy *policy, const struct host *name, struct address_list addresses)
+bool
+policy_pin(struct policy *policy, const struct host *name, struct address_list addresses,
+    const char *source)
 {
 	const size_t addresses_size = addresses.count * sizeof(struct address);
 	struct pin *pin = must_have(malloc(sizeof(*pin) + addresses_size + name->len));
 	struct table_entry *earlier = table_find(&policy->pins, host_span(name));
+	const bool is_repeat =
+	    earlier != NULL && CONTAINER_OF(earlier, struct pin, entry)->source == source;
 
 	if (earlier != NULL) {
 		table_remove(&policy->pins, earlier);
 		free_pin(earlier);
 	}
+	pin->source = source;
 	pin->count = addresses.count;
 	memcpy(pin->addresses, addresses.items, addresses_size);
 	const struct span key = { memcpy(pin->addresses + pin->count, name->text, name->len),
 		name->len };
 	if (!table_insert(&policy->pins, &pin->entry, key))
 		fatal("out of memory");
+	return !is_repeat;
 }
 
 void
@@ -119,6 +125,13 @@ bool
 policy_delegates(const struct policy *policy)
 {
 	return policy->delegates;
+}
+
+bool
+policy_denies_addresses(const struct policy *policy)
+{
+	return policy->lists[RULES_DENIED].prefix_length_count > 0 ||
+	    policy->lists[RULES_DENIED_RESOLVED].count > 0;
 }
 
 /* A denied IPv4 address stays denied in any IPv6 wrapping. */
@@ -180,8 +193,9 @@ policy_judge_inner(
 {
 	struct verdict verdict = judge(policy, inner, tunnel->port, tunnel->port);
 
-	/* Whoever allows an address allows every name that is served there. */
-	if (verdict.reason == REASON_NOT_LISTED && tunnel->host.is_address)
+	/* Whoever allows an address or a local port allows every name that is served there. */
+	if (verdict.reason == REASON_NOT_LISTED &&
+	    (tunnel->host.is_address || host_is_localhost(&tunnel->host)))
 		verdict.reason = REASON_ALLOWED;
 	return verdict;
 }

@@ -37,11 +37,14 @@ void policy_free(struct policy *policy);
 /* Copies rule.text and borrows rule.source. */
 void policy_add_rule(
     struct policy *policy, enum rule_list list, const struct pattern *pattern, struct rule rule);
-/* Gives a name its addresses, in place of DNS and of any that it had. */
-void policy_pin(struct policy *policy, const struct host *name, struct address_list addresses);
+/* Gives a name its addresses, in place of DNS and an earlier source's. Fails on a repeat. */
+bool policy_pin(struct policy *policy, const struct host *name, struct address_list addresses,
+    const char *source);
 /* An external proxy has the last word: while no rule allows anything, all but denials go to it. */
 void policy_delegate(struct policy *policy);
 bool policy_delegates(const struct policy *policy);
+/* Whether some rule denies addresses that names may resolve to. */
+bool policy_denies_addresses(const struct policy *policy);
 
 /* Deny rules, then allow rules, otherwise denied. */
 struct verdict policy_judge(const struct policy *policy, const struct destination *to);

@@ -1,12 +1,18 @@
 #include "proxy/events.h"
 
 #include <cjson/cJSON.h>
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "base/report.h"
 
 enum {
 	BATCH_SIZE = 60 << 10,
+	LAST_WAIT_MS = 1000,
 	LONGEST_ESCAPE = sizeof("\\u0000") - 1,
 };
 
@@ -14,6 +20,25 @@ void
 event_batch_init(struct event_batch *batch, struct loop *loop, struct event_log *log)
 {
 	*batch = (struct event_batch){ .loop = loop, .log = log };
+}
+
+/* A pipe that polls as writable takes PIPE_BUF bytes without blocking. */
+static bool
+write_lines(const struct event_log *log, struct span lines)
+{
+	struct pollfd ready[] = { { log->fd, POLLOUT, 0 }, { log->stop_fd, POLLIN, 0 } };
+
+	if (lseek(log->fd, 0, SEEK_CUR) >= 0)
+		return write_all(log->fd, lines);
+	for (struct span piece;
+	     lines.len > 0 && take_span(&lines, MIN(lines.len, PIPE_BUF), &piece);) {
+		poll(ready, COUNT_OF(ready), -1);
+		errno = ETIMEDOUT;
+		if (poll(ready, 1, log->is_failing ? 0 : LAST_WAIT_MS) != 1 ||
+		    !write_all(log->fd, piece))
+			return false;
+	}
+	return true;
 }
 
 void
@@ -24,7 +49,7 @@ event_batch_flush(struct event_batch *batch)
 	timer_stop(&batch->timer);
 	if (batch->lines.len > 0) {
 		pthread_mutex_lock(&log->lock);
-		const bool written = write_all(log->fd, buffer_span(&batch->lines));
+		const bool written = write_lines(log, buffer_span(&batch->lines));
 		if (!written && !log->is_failing)
 			report("events are being lost: cannot write the log: %m");
 		log->is_failing = !written;

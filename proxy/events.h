@@ -26,7 +26,8 @@ struct event {
 };
 
 struct event_log {
-	int fd; /* -1 for no log */
+	int fd;	     /* -1 for no log */
+	int stop_fd; /* once readable, a reader that is stuck is no longer waited for */
 	pthread_mutex_t lock;
 	bool is_failing;
 };

@@ -95,10 +95,13 @@ spawn(const struct launch *launch, int channel)
 void
 sidecar_start(struct sidecar *proxy, const struct launch *launch)
 {
+	const struct policy *policy = launch->settings->policy;
 	int ends[2];
 
 	require_external_proxy("httpProxyPort", launch->settings->http_proxy_port);
 	require_external_proxy("socksProxyPort", launch->settings->socks_proxy_port);
+	if (policy_delegates(policy) && policy_denies_addresses(policy) && !launch->quiet)
+		report("the external proxy resolves names, so it needs the address denials too");
 
 	const int log = launch->log_path != NULL ? open_log(launch->log_path) : -1;
 	const int settings = settings_export(launch->settings);

@@ -21,6 +21,16 @@ struct dns_socket {
 	int fd;
 };
 
+/* The lookups of both families for one question, which they may outlast. */
+struct query {
+	struct dns_client *client;
+	struct dns_question *question; /* NULL once answered */
+	unsigned outstanding;
+	int failure;
+	bool is_partial;
+	struct timer patience;
+};
+
 void
 dns_client_init(struct dns_client *client, struct loop *loop, const struct buffer *servers)
 {
@@ -124,7 +134,8 @@ notice_new_resolvers(struct dns_client *client)
 {
 	struct stat file;
 
-	if (client->servers->len > 0 || stat("/etc/resolv.conf", &file) != 0 ||
+	if (client->servers->len > 0 || client->pending > 0 ||
+	    stat("/etc/resolv.conf", &file) != 0 ||
 	    (file.st_ctim.tv_sec == client->configured.tv_sec &&
 		file.st_ctim.tv_nsec == client->configured.tv_nsec))
 		return;
@@ -132,43 +143,91 @@ notice_new_resolvers(struct dns_client *client)
 	dns_client_close(client);
 }
 
+/* IPv6 goes in front, whichever answer came first. */
 static void
-take_addresses(struct dns_question *question, const struct ares_addrinfo *answer, int family)
+take_addresses(struct dns_question *question, const struct ares_addrinfo *answer)
 {
-	const size_t end = question->count + DNS_ADDRESSES_PER_FAMILY;
+	const size_t earlier = question->count;
+	struct address address;
 
-	for (const struct ares_addrinfo_node *node = answer->nodes; node; node = node->ai_next) {
-		if (node->ai_family != family || question->count == end ||
-		    !address_from_socket(
-			node->ai_addr, &question->addresses[question->count], NULL))
+	for (const struct ares_addrinfo_node *node = answer->nodes;
+	     node != NULL && question->count - earlier < DNS_ADDRESSES_PER_FAMILY;
+	     node = node->ai_next) {
+		if (!address_from_socket(node->ai_addr, &address, NULL))
 			continue;
-		question->count++;
+		struct address *at = &question->addresses[question->count++];
+		if (node->ai_family == AF_INET6) {
+			at -= earlier;
+			memmove(at + 1, at, earlier * sizeof(*at));
+		}
+		*at = address;
 		question->ttl = MIN(question->ttl, (uint32_t)MAX(node->ai_ttl, 0));
 	}
+	for (const struct ares_addrinfo_cname *alias = answer->cnames; alias; alias = alias->next)
+		question->ttl = MIN(question->ttl, (uint32_t)MAX(alias->ttl, 0));
+}
+
+static void
+conclude(struct query *query)
+{
+	struct dns_question *question = query->question;
+
+	timer_stop(&query->patience);
+	query->question = NULL;
+	if (question->count == 0)
+		question->error = ares_strerror(query->failure);
+	/* Half an answer must not outlast the fault that caused it. */
+	if (question->count == 0 || query->outstanding > 0 || query->is_partial)
+		question->ttl = 0;
+	question->done(question);
+}
+
+static void
+on_patience_over(struct timer *timer)
+{
+	conclude(CONTAINER_OF(timer, struct query, patience));
+}
+
+static void
+release(struct query *query)
+{
+	if (--query->outstanding > 0)
+		return;
+	if (query->question != NULL)
+		conclude(query);
+	query->client->pending--;
+	free(query);
 }
 
 static void
 on_result(void *data, int status, int timeouts, struct ares_addrinfo *answer)
 {
-	struct dns_question *question = data;
+	struct query *query = data;
 
 	(void)timeouts;
-	if (status == ARES_SUCCESS) {
-		question->ttl = UINT32_MAX;
-		take_addresses(question, answer, AF_INET6);
-		take_addresses(question, answer, AF_INET);
-		for (const struct ares_addrinfo_cname *alias = answer->cnames; alias;
-		     alias = alias->next)
-			question->ttl = MIN(question->ttl, (uint32_t)MAX(alias->ttl, 0));
-	}
-	if (question->count == 0) {
-		question->error = ares_strerror(status == ARES_SUCCESS ? ARES_ENODATA : status);
-		question->ttl = 0;
+	if (status != ARES_SUCCESS && status != ARES_ENODATA) {
+		query->failure = status;
+		query->is_partial |= status != ARES_ENOTFOUND;
+	} else if (status == ARES_SUCCESS && query->question != NULL) {
+		take_addresses(query->question, answer);
+		/* RFC 8305 section 3: some resolvers never answer for AAAA. */
+		if (answer->nodes != NULL && answer->nodes->ai_family == AF_INET)
+			timer_start(query->client->loop, &query->patience, TIMEOUT_NEXT_ADDRESS,
+			    on_patience_over);
 	}
 	if (answer != NULL)
 		ares_freeaddrinfo(answer);
-	question->client->pending--;
-	question->done(question);
+	release(query);
+}
+
+static void
+ask_for_family(struct query *query, const char *name, int family)
+{
+	/* Sorting would open a socket for each address. */
+	const struct ares_addrinfo_hints hints = { ARES_AI_NOSORT, family, SOCK_STREAM, 0 };
+
+	query->outstanding++;
+	ares_getaddrinfo(query->client->channel, name, NULL, &hints, on_result, query);
 }
 
 static void
@@ -184,19 +243,23 @@ on_tick(struct timer *timer)
 void
 dns_client_ask(struct dns_client *client, const char *name, struct dns_question *question)
 {
-	/* Sorting would open a socket for each address. */
-	const struct ares_addrinfo_hints hints = { .ai_flags = ARES_AI_NOSORT,
-		.ai_socktype = SOCK_STREAM };
-
 	notice_new_resolvers(client);
-	question->client = client;
-	client->pending++;
+
 	const int status = client->channel != NULL ? ARES_SUCCESS : open_channel(client);
-	if (status != ARES_SUCCESS) {
-		on_result(question, status, 0, NULL);
+	struct query *query = status == ARES_SUCCESS ? malloc(sizeof(*query)) : NULL;
+	if (query == NULL) {
+		question->error = ares_strerror(status == ARES_SUCCESS ? ARES_ENOMEM : status);
+		question->done(question);
 		return;
 	}
-	ares_getaddrinfo(client->channel, name, NULL, &hints, on_result, question);
+	*query = (struct query){ client, question, .outstanding = 1, .failure = ARES_ENODATA };
+	question->ttl = UINT32_MAX;
+	client->pending++;
+	ask_for_family(query, name, AF_INET);
+	/* An answer by now came from the hosts file, which DNS must not add to. */
+	if (question->count == 0)
+		ask_for_family(query, name, AF_INET6);
+	release(query);
 	if (client->pending > 0 && !timer_is_running(&client->timer))
 		timer_start(client->loop, &client->timer, TIMEOUT_TICK, on_tick);
 }

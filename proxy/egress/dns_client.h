@@ -21,7 +21,6 @@ struct dns_client {
 
 struct dns_question {
 	void (*done)(struct dns_question *question);
-	struct dns_client *client;
 	/* The answer: addresses, IPv6 first, or a static error. */
 	const char *error;
 	uint32_t ttl;

@@ -155,6 +155,20 @@ forward_body(struct http1 *from, struct http1 *to)
 	return PART_NONE;
 }
 
+/* The client may have left, or may only have half-closed. Which it is, the origin must decide. */
+static void
+pass_on_half_close(struct exchange *exchange)
+{
+	struct stream *client = exchange->client->stream;
+	struct upstream *upstream = exchange->upstream;
+
+	if (upstream->is_half_closed || !client->hung_up || client->input.len > 0 ||
+	    stream_fill(client) != IO_END)
+		return;
+	shutdown(upstream->http.stream->fd, SHUT_WR);
+	upstream->is_half_closed = true;
+}
+
 /* An origin that stops reading may still have answered, so its failure is left to the response. */
 static void
 pump_request(struct exchange *exchange)
@@ -170,7 +184,8 @@ pump_request(struct exchange *exchange)
 		if (part == PART_END)
 			exchange->request = MESSAGE_ENDED;
 	}
-	stream_flush(origin->stream);
+	if (stream_flush(origin->stream) == IO_DONE && exchange->request == MESSAGE_ENDED)
+		pass_on_half_close(exchange);
 }
 
 static void
@@ -195,7 +210,8 @@ on_no_response(struct exchange *exchange)
 		exchange->request = MESSAGE_ENDED;
 		dial(exchange);
 	} else {
-		fail_with_error(exchange, (struct http_error){ 502, "it closed without one" });
+		fail_with_error(
+		    exchange, (struct http_error){ 502, "the origin closed without a response" });
 	}
 }
 
@@ -210,7 +226,7 @@ forward_interim(struct exchange *exchange, struct http_head *head)
 	} else if (request_of(exchange)->upgrade.len == 0 || head->upgrade.len == 0 ||
 	    exchange->request != MESSAGE_ENDED) {
 		fail_with_error(
-		    exchange, (struct http_error){ 502, "it switched protocols unasked" });
+		    exchange, (struct http_error){ 502, "the origin switched protocols unasked" });
 	} else {
 		http1_send_response(exchange->client, head);
 		exchange->state = EXCHANGE_UPGRADED;
@@ -298,6 +314,7 @@ exchange_pump(struct exchange *exchange)
 		gate_note_error(exchange->pass, "the client left");
 		exchange->state = EXCHANGE_CUT;
 	}
+	client->holds_request = exchange->state == EXCHANGE_RUNNING && exchange->dial != NULL;
 	return exchange->state;
 }
 

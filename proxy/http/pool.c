@@ -43,7 +43,8 @@ upstream_is_spent(struct upstream *upstream)
 {
 	struct stream *stream = upstream->http.stream;
 
-	return stream->failed || stream->input.len > 0 || stream_fill(stream) != IO_WAIT;
+	return upstream->is_half_closed || stream->failed || stream->input.len > 0 ||
+	    stream_fill(stream) != IO_WAIT;
 }
 
 static void

@@ -9,6 +9,7 @@ struct upstream {
 	struct destination to;
 	bool was_used;	 /* so the origin may have closed it just now */
 	bool is_private; /* it serves one client alone, and never goes to the pool */
+	bool is_half_closed;
 
 	/* While in the pool. */
 	struct table_entry entry;

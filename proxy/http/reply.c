@@ -79,7 +79,6 @@ reply_error(struct buffer *out, const struct http_error *error, bool has_body)
 	struct buffer text = { 0 };
 
 	buffer_printf(&text, "weir: %s: %s",
-	    error->status == 502 ? "bad response from the origin" : "request not served",
-	    error->cause);
+	    error->status == 502 ? "no usable response" : "request not served", error->cause);
 	add_reply(out, &head, &text, has_body);
 }

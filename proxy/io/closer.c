@@ -79,7 +79,7 @@ on_tick(struct timer *timer)
 		closer->progress_time = stream->loop->now;
 	}
 	const uint64_t waited = stream->loop->now - closer->progress_time;
-	if (waited >= STALL_MS) {
+	if (closer->ending == ENDING_RESET && waited >= STALL_MS) {
 		stream_reset(stream);
 		free_closer(closer);
 		return;

@@ -12,5 +12,5 @@ enum ending {
 	ENDING_RESET,
 };
 
-/* Takes the stream, and closes it now or later. Gives up on a peer that stops reading. */
+/* Takes the stream, and closes it now or later. A whole transfer waits for any live peer. */
 void stream_finish(struct stream *stream, enum ending ending);

@@ -263,7 +263,7 @@ has_upload(const struct stream *stream)
 	if (stream->failed)
 		return false;
 	if (stream->is_client)
-		return !stream->hung_up || stream->input.len > 0 ||
+		return !stream->hung_up || stream->holds_request || stream->input.len > 0 ||
 		    queue_length(stream->fd, SIOCINQ) > 0;
 	/* The kernel counts a SYN or a FIN as one byte, and needs no help with either. */
 	return stream_undelivered(stream) > 1;

@@ -26,7 +26,8 @@ struct stream {
 	struct link link;
 	struct loop *loop;
 	int fd;
-	bool is_client; /* counts against limits.connections */
+	bool is_client;	    /* counts against limits.connections */
+	bool holds_request; /* one that was read from it waits for its origin */
 	bool readable, writable;
 	bool hung_up; /* the peer sends nothing beyond what has arrived */
 	bool urgent;  /* urgent data came, which cuts reads short */

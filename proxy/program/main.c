@@ -120,7 +120,7 @@ connections_by_descriptor_limit(void)
 }
 
 void
-server_init(struct server *server, const struct settings *settings, int log_fd)
+server_init(struct server *server, const struct settings *settings, int log_fd, int stop_fd)
 {
 	const unsigned possible = connections_by_descriptor_limit();
 	const unsigned wanted = settings->limits.connections;
@@ -128,7 +128,7 @@ server_init(struct server *server, const struct settings *settings, int log_fd)
 	*server = (struct server){
 		.settings = settings,
 		.connection_limit = wanted > 0 ? MIN(wanted, possible) : possible,
-		.log = { .fd = log_fd, .lock = PTHREAD_MUTEX_INITIALIZER },
+		.log = { .fd = log_fd, .stop_fd = stop_fd, .lock = PTHREAD_MUTEX_INITIALIZER },
 	};
 }
 

@@ -18,4 +18,4 @@ int serve_standalone(const struct proxy_options *options, int stop_fd);
 int serve_sandbox(const struct proxy_options *options, int stop_fd);
 
 /* Sets up all but the members that only a sandbox has. */
-void server_init(struct server *server, const struct settings *settings, int log_fd);
+void server_init(struct server *server, const struct settings *settings, int log_fd, int stop_fd);

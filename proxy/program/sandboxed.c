@@ -88,7 +88,7 @@ take_settings(struct sandbox *sandbox, int fd)
 {
 	sandbox->settings = settings_import(fd);
 	INVARIANT(sandbox->settings != NULL); /* the launcher has loaded the same text */
-	server_init(&sandbox->server, sandbox->settings, -1);
+	server_init(&sandbox->server, sandbox->settings, -1, sandbox->stop_fd);
 	sandbox->server.synthetic = &sandbox->synthetic;
 	sandbox->worker = worker_new(&sandbox->server, sandbox->stop_fd);
 }

@@ -100,7 +100,7 @@ serve_standalone(const struct proxy_options *options, int stop_fd)
 		return EXIT_BAD_SETTINGS;
 	if (settings->has_sandbox_rules && !options->is_quiet)
 		report("path and command rules are not the proxy's job; `weir run` enforces them");
-	server_init(&server, settings, open_log(options));
+	server_init(&server, settings, open_log(options), stop_fd);
 	bind_all(&bound, options, settings);
 	run_workers(&server, count_workers(options), &bound, stop_fd);
 	unbind_all(&bound);

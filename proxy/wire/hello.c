@@ -49,6 +49,8 @@ parse_message(struct hello *hello)
 
 	if (hello->message.failed || !take_u8(&message, &type) || type != CLIENT_HELLO)
 		return PARSE_BAD;
+	if (message.len > 0 && message.data[0] != 0) /* the length is past HELLO_MAX */
+		return PARSE_BAD;
 	if (!take_sized(&message, 3, &body))
 		return PARSE_MORE;
 	return message.len == 0 && parse_body(hello, body) ? PARSE_DONE : PARSE_BAD;

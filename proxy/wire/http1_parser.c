@@ -273,7 +273,7 @@ start_message(struct http1_parser *parser)
 	    &parser->llhttp, parser->reads_requests ? HTTP_REQUEST : HTTP_RESPONSE, &callbacks);
 	parser->phase = HTTP1_HEAD;
 	parser->remaining = parser->limits->head_bytes;
-	parser->start_len = 0;
+	parser->start_len = parser->skipped = 0;
 	parser->in_name = parser->at_line_start = false;
 }
 
@@ -322,6 +322,14 @@ parse_body(struct http1_parser *parser, struct span *in)
 	return PART_BODY;
 }
 
+/* RFC 9112 2.2. Some clients send one after a body, and it starts no message. */
+static void
+skip_empty_line(struct http1_parser *parser, struct span *in)
+{
+	while (parser->skipped < 2 && (take_prefix(in, SPAN("\r")) || take_prefix(in, SPAN("\n"))))
+		parser->skipped++;
+}
+
 enum http_part
 http1_parse(struct http1_parser *parser, struct span *in)
 {
@@ -329,6 +337,8 @@ http1_parse(struct http1_parser *parser, struct span *in)
 		return PART_FAILED;
 	if (parser->phase == HTTP1_END)
 		return end_message(parser);
+	if (parser->phase == HTTP1_IDLE)
+		skip_empty_line(parser, in);
 	if (in->len == 0)
 		return PART_NONE;
 	if (parser->phase == HTTP1_IDLE)

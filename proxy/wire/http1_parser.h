@@ -38,6 +38,7 @@ struct http1_parser {
 	enum framing framing;
 	uint64_t remaining; /* of the head's limit, then of the body's length */
 	size_t start_len;   /* of the target or the phrase, with which the head's text starts */
+	size_t skipped;	    /* line ends since the last message */
 	bool in_name, at_line_start;
 };
 

@@ -1,11 +1,9 @@
 #include "proxy/wire/sniff.h"
 
-#include <string.h>
-
 #include "proxy/wire/hello.h"
 
 enum {
-	WORD_MAX = 256,
+	LINE_MAX_LEN = 256,
 };
 
 /*
@@ -34,44 +32,35 @@ sniff_tls(struct span first)
 	return message == 1 && (type == TLS_HANDSHAKE ? len > 0 : len == 2) ? SNIFF_YES : SNIFF_NO;
 }
 
-/* RFC 9110 5.6.2 */
+/* Whatever some server splits a request line at. Python's, for one, takes all of these. */
 static bool
-is_token_char(char c)
+is_separator(uint8_t byte)
 {
-	return ascii_is_alnum(c) || (c != '\0' && strchr("!#$%&'*+-.^_`|~", c) != NULL);
+	return (byte >= '\t' && byte <= '\r') || (byte >= 0x1c && byte <= ' ') || byte == 0x85 ||
+	    byte == 0xa0;
 }
 
-static bool
-is_blank(char c)
-{
-	return c != '\0' && strchr(" \t\v\f", c) != NULL;
-}
-
-/* A request line has a version or, in HTTP/0.9, names its host in a URL. */
-static enum sniff
-sniff_line(struct span first)
-{
-	struct span line;
-
-	if (!take_until(&first, '\n', &line))
-		return first.len > WORD_MAX ? SNIFF_YES : SNIFF_MORE;
-	return span_contains(line, SPAN("/")) ? SNIFF_YES : SNIFF_NO;
-}
-
+/*
+ * A request line has a slash in its version or, in HTTP/0.9, in its URL. So a first line without
+ * one is no request, and neither is one whose first word holds a control character.
+ */
 enum sniff
 sniff_http(struct span first)
 {
-	size_t word = 0;
+	bool has_word = false, is_past_word = false;
+	size_t len = 0;
 
-	while (word < first.len && word <= WORD_MAX && is_token_char(first.data[word]))
-		word++;
-	if (word > WORD_MAX)
-		return SNIFF_YES;
-	if (word == first.len)
-		return SNIFF_MORE;
-
-	const char next = first.data[word];
-	if (word == 0) /* servers skip empty lines before a request */
-		return is_blank(next) || next == '\r' || next == '\n' ? SNIFF_YES : SNIFF_NO;
-	return is_blank(next) ? sniff_line(first) : SNIFF_NO;
+	for (uint8_t byte; take_u8(&first, &byte);) {
+		if (byte == '/' || ++len > LINE_MAX_LEN)
+			return SNIFF_YES;
+		if (byte == '\n') /* servers skip empty lines before a request */
+			return has_word ? SNIFF_NO : SNIFF_YES;
+		if (is_separator(byte))
+			is_past_word = has_word;
+		else if (byte < ' ' && !is_past_word)
+			return SNIFF_NO;
+		else
+			has_word = true;
+	}
+	return SNIFF_MORE;
 }

@@ -106,6 +106,9 @@ Test(sniff, only_what_no_server_takes_for_http_passes)
 	cr_assert_eq(sniff_http(SPAN("odd\t* HTTP/1.1\n")), SNIFF_YES);
 	cr_assert_eq(sniff_http(SPAN("\r\nGET")), SNIFF_YES);
 	cr_assert_eq(sniff_http(SPAN("SSH-2.0-OpenSSH_9.2 Debian\r\n")), SNIFF_NO);
+	cr_assert_eq(sniff_http(SPAN("GET\r/ HTTP/1.1\r\n")), SNIFF_YES);
+	cr_assert_eq(sniff_http(SPAN("\xa0GET\x1c\0 HTTP/1.1\r\n")), SNIFF_YES);
+	cr_assert_eq(sniff_http(SPAN("G@T / HTTP/1.1\r\n")), SNIFF_YES);
 	cr_assert_eq(sniff_http(SPAN("PING\r\n")), SNIFF_NO);
 	cr_assert_eq(sniff_http(SPAN("\0\0\0\x08")), SNIFF_NO);
 }
