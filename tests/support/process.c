@@ -226,6 +226,12 @@ stop_processes(void)
 void
 kill_processes(void)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(&started, struct process); i++)
-		kill(-BUFFER_ITEMS(&started, struct process)[i].pid, SIGKILL);
+	for (size_t i = 0; i < BUFFER_COUNT(&started, struct process); i++) {
+		pid_t pid = BUFFER_ITEMS(&started, struct process)[i].pid;
+
+		/* It may not have made its group yet. */
+		kill(pid, SIGKILL);
+		kill(-pid, SIGKILL);
+		waitpid(pid, NULL, 0);
+	}
 }
