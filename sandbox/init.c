@@ -15,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/report.h"
 #include "sandbox/privileges.h"
 
@@ -66,8 +67,10 @@ serve(int requests, char *const arguments[])
 		fatal("cannot set up the sandbox's init: %m");
 	shed_name(arguments);
 	signal(SIGCHLD, SIG_IGN); /* the kernel then reaps for us */
-	while (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &number, 1)) == 1)
+	while (TEMP_FAILURE_RETRY(read(STDIN_FILENO, &number, 1)) == 1) {
 		relay(number);
+		write_all(STDIN_FILENO, SPAN("!"));
+	}
 	_exit(EXIT_SUCCESS);
 }
 
@@ -88,9 +91,11 @@ init_start(struct init *init, char *const arguments[])
 void
 init_relay(const struct init *init, int signal)
 {
-	const unsigned char number = (unsigned char)signal;
+	unsigned char number = (unsigned char)signal;
 
-	send(init->requests, &number, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+	/* Were we to stop first, the SIGCONT that follows would wipe out init's pending stop. */
+	if (send(init->requests, &number, 1, MSG_NOSIGNAL) == 1)
+		TEMP_FAILURE_RETRY(recv(init->requests, &number, 1, 0));
 }
 
 void

@@ -1,6 +1,7 @@
 /* Resolving and dialling. */
 #include <signal.h>
 #include <sys/mount.h>
+#include <unistd.h>
 
 #include "tests/support/world.h"
 
@@ -149,4 +150,33 @@ SCENARIO(dial, resolving_and_dialling_have_a_time_limit)
 	start_with_resolver("mute.test=" SILENT_ADDRESS, "'dialTimeoutMs': 200");
 	check_contains(check_dial_fails("mute.test", 504, 4), "limits.dialTimeoutMs");
 	check_contains(check_dial_fails("silent.test", 504, 4), "limits.dialTimeoutMs");
+}
+
+SCENARIO(dns, a_missing_aaaa_answer_is_not_waited_for)
+{
+	int listener = wire_listen("0.0.0.0", 8080);
+
+	start_with_resolver("no-aaaa.test=192.0.2.1", "'dialTimeoutMs': 5000");
+	check_reaches(listener, "no-aaaa.test", 8080);
+}
+
+static int
+connect_status(const char *host)
+{
+	int client = connect_to_proxy();
+
+	wire_send(client, tunnel_request(BY_CONNECT, host, 8080));
+	const int status = read_tunnel_answer(client, BY_CONNECT);
+	close(client);
+	return status;
+}
+
+SCENARIO(dns, half_an_answer_is_not_kept_for_its_ttl)
+{
+	wire_listen("0.0.0.0", 8080);
+	start_with_resolver("flaky.test=192.0.2.1,2001:db8::1", "");
+	CHECK(connect_status("flaky.test") == 502);
+	write_file("recovered", "");
+	for (int waited = 0; connect_status("flaky.test") != 200;)
+		keep_waiting(&waited, "a new lookup");
 }

@@ -1,6 +1,8 @@
 /* The event log. */
 #include <unistd.h>
 
+#include <signal.h>
+
 #include "tests/support/world.h"
 
 SCENARIO(events, each_verdict_names_its_entrance_rule_and_source)
@@ -101,4 +103,20 @@ SCENARIO(events, go_to_stdout_unless_logged_or_quiet)
 		    row->on_stdout);
 		CHECK(count_events("'host': 'no.test'") == row->in_log);
 	}
+}
+
+SCENARIO(events, a_stuck_reader_does_not_keep_the_proxy_from_stopping)
+{
+	/* The pipe is full before the proxy starts. */
+	struct process proxy =
+	    start("mkfifo log; exec 3<>log; head -c 65536 /dev/zero >&3; exec weir proxy >&3");
+
+	await_stderr(proxy, "listening on");
+	int client = connect_to_proxy();
+	send_get(client, "no.test");
+	expect_response(client, 403);
+
+	const struct result result = stop(proxy, SIGTERM);
+	check_status(result, 0);
+	check_contains(result.err, "events are being lost");
 }

@@ -387,3 +387,14 @@ SCENARIO(pool, a_post_is_never_repeated)
 	expect_response(ends.client, 502);
 	wire_expect_quiet(ends.listener);
 }
+
+SCENARIO(http, a_clients_close_reaches_the_origin_which_may_still_answer)
+{
+	struct exchange ends = begin(GET "\r\n");
+
+	read_message(ends.origin);
+	CHECK(shutdown(ends.client, SHUT_WR) == 0);
+	wire_expect_close(ends.origin);
+	wire_say(ends.origin, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok");
+	check_equal(expect_response(ends.client, 200).body, "ok");
+}

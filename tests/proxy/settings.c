@@ -16,6 +16,8 @@ SCENARIO(settings, unusable_settings_are_refused_by_name)
 		{ "{'network': {'AllowedDomains': []}}", "allowedDomains" },
 		{ "{'network': {'colour': 1}}", "colour" },
 		{ "{'netwrok': {}}", "netwrok" },
+		{ "{'network': {'allowedPorts': []}}", "allowedPorts" },
+		{ "{'network': {'hosts': {'a.test': '::1', 'A.test': '::2'}}}", "appears twice" },
 		{ "{'deniedDomains': ['no.test']}", "network.deniedDomains" },
 		{ "{'network': {'deniedDomains': ['a.test'], 'deniedDomains': []}}",
 		    "deniedDomains" },

@@ -225,8 +225,10 @@ SCENARIO(fronting, every_host_on_port_80_is_judged)
 		{ "ok.test", "OK.test:80", "GET / HTTP/1.1\r\nhOsT:no.test:80" },
 		{ "ok.test", "ok.test", "GET http://no.test/ HTTP/1.1\r\nHost: ok.test" },
 		{ OK_ADDRESS, "no.test", "GET / HTTP/1.1\r\nHost: denied.test" },
+		{ "localhost", "no.test", "GET / HTTP/1.1\r\nHost: denied.test" },
 	};
-	int listener = start_with_listener(80, "--allow " OK_ADDRESS " --deny denied.test");
+	int listener = start_with_listener(
+	    80, "--allow " OK_ADDRESS " --allow localhost:80 --deny denied.test");
 
 	for (EACH(row, cases)) {
 		struct tunnel tunnel = join(listener, BY_SOCKS5, row->host, 80);
