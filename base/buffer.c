@@ -1,10 +1,12 @@
 #include "base/buffer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -155,6 +157,22 @@ buffer_read_all(struct buffer *buffer, int fd, size_t max_len)
 	}
 	errno = EFBIG;
 	return false;
+}
+
+bool
+buffer_read_file(struct buffer *buffer, const char *path, size_t max_len)
+{
+	struct stat file;
+
+	errno = EINVAL;
+	if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+		return false;
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	const bool is_read = buffer_read_all(buffer, fd, max_len);
+	close(fd);
+	return is_read;
 }
 
 bool

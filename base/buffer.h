@@ -34,6 +34,8 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments
 const char *buffer_string(struct buffer *buffer);
 /* Adds all that fd holds. Fails with errno set, to EFBIG if that is over max_len bytes. */
 bool buffer_read_all(struct buffer *buffer, int fd, size_t max_len);
+/* The same for a regular file. Never waits for a pipe or opens a device. */
+bool buffer_read_file(struct buffer *buffer, const char *path, size_t max_len);
 
 static inline struct span
 buffer_span(const struct buffer *buffer)

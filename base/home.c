@@ -1,11 +1,10 @@
 #include "base/home.h"
 
 #include <pwd.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/report.h"
+#include "base/array.h"
 
 static const char *
 absolute_variable(const char *name)
@@ -34,15 +33,12 @@ user_path(enum user_folder folder, const char *name)
 		[USER_CONFIG] = { "XDG_CONFIG_HOME", ".config/" },
 		[USER_CACHE] = { "XDG_CACHE_HOME", ".cache/" },
 		[USER_DATA] = { "XDG_DATA_HOME", ".local/share/" },
+		[USER_CLAUDE] = { "CLAUDE_CONFIG_DIR", ".claude/" },
 	};
 	const char *named = absolute_variable(folders[folder].variable);
 	const char *base = named != NULL ? named : home_folder();
-	char *path;
 
 	if (base == NULL)
 		return NULL;
-	if (asprintf(&path, "%s/%s%s", base, named != NULL ? "" : folders[folder].in_home, name) <
-	    0)
-		fatal("out of memory");
-	return path;
+	return format_string("%s/%s%s", base, named != NULL ? "" : folders[folder].in_home, name);
 }

@@ -6,6 +6,7 @@ enum user_folder {
 	USER_CONFIG, /* these three follow the XDG base directory variables */
 	USER_CACHE,
 	USER_DATA,
+	USER_CLAUDE, /* Claude Code's */
 };
 
 /* The absolute path of `name` in the folder, to be freed; NULL for a user who has no home. */

@@ -8,6 +8,11 @@
 #include "base/buffer.h"
 
 static int fatal_status = EXIT_FAILURE;
+static struct {
+	pid_t process;
+	void (*run)(void *);
+	void *argument;
+} fatal_cleanup;
 
 /* The length of the C0 or, in UTF-8, C1 control character that starts text; 0 if there is none. */
 static size_t
@@ -64,6 +69,10 @@ fatal(const char *format, ...)
 	va_start(arguments, format);
 	report_arguments(format, arguments);
 	va_end(arguments);
+	if (fatal_cleanup.process == getpid()) {
+		fatal_cleanup.process = 0;
+		fatal_cleanup.run(fatal_cleanup.argument);
+	}
 	_exit(fatal_status);
 }
 
@@ -71,6 +80,14 @@ void
 set_fatal_status(int status)
 {
 	fatal_status = status;
+}
+
+void
+set_fatal_cleanup(void (*cleanup)(void *), void *argument)
+{
+	fatal_cleanup.process = getpid();
+	fatal_cleanup.run = cleanup;
+	fatal_cleanup.argument = argument;
 }
 
 void *

@@ -10,6 +10,8 @@ void report(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Reports, then exits with the status last given to set_fatal_status. For set-up only. */
 noreturn void fatal(const char *format, ...) PRINTF_LIKE(1, 2);
 void set_fatal_status(int status);
+/* Has `fatal` call this first, in this process but not in its children. */
+void set_fatal_cleanup(void (*cleanup)(void *), void *argument);
 /* Returns the result of an allocation during set-up, or is fatal if that is NULL. */
 void *must_have(void *allocated) __attribute__((returns_nonnull));
 

@@ -23,6 +23,12 @@ hash_bytes(struct span bytes)
 	return XXH3_64bits_withSeed(bytes.data, bytes.len, hash_seed);
 }
 
+uint64_t
+hash_stable(struct span bytes)
+{
+	return XXH3_64bits(bytes.data, bytes.len);
+}
+
 static struct table_entry **
 bucket_of(const struct table *table, struct span key)
 {

@@ -16,6 +16,8 @@ struct table {
 
 /* Seeded anew in each process, so that a client cannot choose names that collide. */
 uint64_t hash_bytes(struct span bytes);
+/* The same in every process and every version, for names that are stored or shared. */
+uint64_t hash_stable(struct span bytes);
 
 struct table_entry *table_find(const struct table *table, struct span key);
 /* Fails only without memory. Of entries with equal keys, table_find prefers the newest. */

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "conf/credentials.h"
+#include "conf/filesystem.h"
 #include "conf/network.h"
 
 enum {
@@ -23,22 +25,12 @@ struct section {
 static load_function load_network, load_filesystem, load_credentials, load_permissions;
 static load_function load_limits, load_limit, load_sandbox;
 
-/* Path, process and command rules. */
+/* A path or command rule that this version lacks. */
 static void
-load_sandbox_rule(struct loader *loader, const cJSON *value)
+load_unsupported_in_sandbox(struct loader *loader, const cJSON *value)
 {
-	if (loader->use == SETTINGS_FOR_PROXY)
-		loader->settings->has_sandbox_rules = true;
-	else
+	if (loader_takes_sandbox_rule(loader))
 		load_unsupported(loader, value);
-}
-
-/* Unlike the other lists, this one is a rule even when it is empty. */
-static void
-load_write_roots(struct loader *loader, const cJSON *value)
-{
-	(void)value;
-	load_sandbox_rule(loader, &(cJSON){ .type = cJSON_True });
 }
 
 /* An empty bound would let nothing through. */
@@ -75,7 +67,7 @@ load_permission_rules(struct loader *loader, const cJSON *value)
 			    "and network.deniedDomains",
 			    item->valuestring);
 		else if (take_prefix(&rule, SPAN("Read(")) || take_prefix(&rule, SPAN("Edit(")))
-			load_sandbox_rule(loader, item);
+			load_unsupported_in_sandbox(loader, item);
 	}
 }
 
@@ -89,12 +81,12 @@ static const struct key top_keys[] = {
 	{ "default", load_default },
 	{ "clients", load_unsupported },
 	{ "presets", load_unsupported },
-	{ "allowNestedUserNamespaces", load_sandbox_rule },
-	{ "enableWeakerNestedSandbox", load_sandbox_rule },
-	{ "excludedCommands", load_sandbox_rule },
-	{ "git", load_sandbox_rule },
-	{ "ignoreViolations", load_sandbox_rule },
-	{ "mandatoryDenySearchDepth", load_sandbox_rule },
+	{ "allowNestedUserNamespaces", load_switch },
+	{ "enableWeakerNestedSandbox", load_switch },
+	{ "excludedCommands", load_unsupported_in_sandbox },
+	{ "git", load_unsupported_in_sandbox },
+	{ "ignoreViolations", load_unsupported_in_sandbox },
+	{ "mandatoryDenySearchDepth", load_search_depth },
 	{ "allowAppleEvents", load_nothing },
 	{ "allowPty", load_nothing },
 	{ "allowUnsandboxedCommands", load_nothing },
@@ -122,8 +114,8 @@ static const struct key network_keys[] = {
 	{ "socksProxyPort", load_socks_proxy_port },
 	{ "mode", load_mode },
 	{ "default", load_default },
-	{ "allowAllUnixSockets", load_sandbox_rule },
-	{ "allowUnixSockets", load_sandbox_rule },
+	{ "allowAllUnixSockets", load_switch },
+	{ "allowUnixSockets", load_unix_sockets },
 	{ "allowedDomainFiles", load_unsupported },
 	{ "deniedDomainFiles", load_unsupported },
 	{ "deniedDomainReasons", load_unsupported },
@@ -150,31 +142,31 @@ static const struct key network_keys[] = {
 };
 
 static const struct key filesystem_keys[] = {
-	{ "allowRead", load_sandbox_rule },
-	{ "allowWrite", load_write_roots },
-	{ "denyRead", load_sandbox_rule },
-	{ "denyWrite", load_sandbox_rule },
-	{ "allowGitConfig", load_sandbox_rule },
-	{ "allowManagedReadPathsOnly", load_sandbox_rule },
-	{ "default", load_sandbox_rule },
-	{ "disabled", load_sandbox_rule },
+	{ "allowRead", load_allow_read },
+	{ "allowWrite", load_allow_write },
+	{ "denyRead", load_deny_read },
+	{ "denyWrite", load_deny_write },
+	{ "allowGitConfig", load_switch },
+	{ "allowManagedReadPathsOnly", load_unsupported_in_sandbox },
+	{ "default", load_filesystem_default },
+	{ "disabled", load_switch },
 	{ 0 },
 };
 
 static const struct key credentials_keys[] = {
-	{ "envVars", load_sandbox_rule },
-	{ "files", load_sandbox_rule },
-	{ "allowPlaintextInject", load_sandbox_rule },
-	{ "awsPairs", load_sandbox_rule },
-	{ "sigv4", load_sandbox_rule },
+	{ "envVars", load_credential_variables },
+	{ "files", load_credential_files },
+	{ "allowPlaintextInject", load_unsupported_in_sandbox },
+	{ "awsPairs", load_unsupported_in_sandbox },
+	{ "sigv4", load_unsupported_in_sandbox },
 	{ 0 },
 };
 
 static const struct key permissions_keys[] = {
 	{ "allow", load_permission_rules },
 	{ "deny", load_permission_rules },
-	{ "additionalDirectories", load_sandbox_rule },
-	{ "blockReadsOutsideWorkingDirectories", load_sandbox_rule },
+	{ "additionalDirectories", load_unsupported_in_sandbox },
+	{ "blockReadsOutsideWorkingDirectories", load_unsupported_in_sandbox },
 	{ 0 },
 };
 

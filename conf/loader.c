@@ -8,10 +8,30 @@ enum {
 	MAX_REPORTED_ERRORS = 50,
 };
 
+const char *
+loader_place(struct loader *loader)
+{
+	const char *path = buffer_string(&loader->path);
+
+	loader->place.len = 0;
+	if (strcmp(loader->source, COMMAND_LINE) == 0)
+		buffer_printf(&loader->place, "--%s", option_for_key(path));
+	else
+		buffer_printf(
+		    &loader->place, "%s%s%.200s", loader->source, *path != '\0' ? ": " : "", path);
+	return buffer_string(&loader->place);
+}
+
+bool
+loader_takes_sandbox_rule(struct loader *loader)
+{
+	loader->settings->has_sandbox_rules = true;
+	return loader->use == SETTINGS_FOR_SANDBOX;
+}
+
 void
 loader_error(struct loader *loader, const char *format, ...)
 {
-	const char *path = buffer_string(&loader->path);
 	struct buffer problem = { 0 };
 	va_list arguments;
 
@@ -23,11 +43,7 @@ loader_error(struct loader *loader, const char *format, ...)
 	va_start(arguments, format);
 	buffer_vprintf(&problem, format, arguments);
 	va_end(arguments);
-	if (strcmp(loader->source, COMMAND_LINE) == 0)
-		report("--%s: %s", option_for_key(path), buffer_string(&problem));
-	else
-		report("%s: %.200s%s%s", loader->source, path, *path != '\0' ? ": " : "",
-		    buffer_string(&problem));
+	report("%s: %s", loader_place(loader), buffer_string(&problem));
 	buffer_free(&problem);
 }
 
@@ -65,6 +81,12 @@ expect_object(struct loader *loader, const cJSON *value)
 	if (repeated != NULL)
 		loader_error(loader, "the key \"%.200s\" appears twice; merge the two", repeated);
 	return true;
+}
+
+bool
+expect_boolean(struct loader *loader, const cJSON *value)
+{
+	return expect(loader, cJSON_IsBool(value), "true or false, without quotes");
 }
 
 bool

@@ -1,6 +1,7 @@
 /* What the code that reads each key shares: the place in the file, errors, and typed values. */
 #pragma once
 
+#include "base/array.h"
 #include "conf/json.h"
 #include "conf/settings.h"
 
@@ -10,13 +11,18 @@
 struct loader {
 	struct settings *settings;
 	enum settings_use use;
-	const char *source; /* the file being read; lives as long as the settings */
-	struct buffer path; /* the key being read, as in network.hosts */
+	const char *source;  /* the file being read; lives as long as the settings */
+	struct buffer path;  /* the key being read, as in network.hosts */
+	struct buffer place; /* for loader_place */
 	size_t errors, rules;
 };
 
 typedef void load_function(struct loader *loader, const cJSON *value);
 
+/* The file and the key being read, or the flag. Valid until the next call. */
+const char *loader_place(struct loader *loader);
+/* Whether to read a path, process or command rule, which the standalone proxy leaves alone. */
+bool loader_takes_sandbox_rule(struct loader *loader);
 /* Reports a problem with the key being read. The settings will not load. */
 void loader_error(struct loader *loader, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Moves to a member of the key being read. Returns what loader_leave needs to move back. */
@@ -25,6 +31,7 @@ void loader_leave(struct loader *loader, size_t outer);
 
 /* Each of these reports a value of the wrong kind, and then fails. */
 bool expect_object(struct loader *loader, const cJSON *value);
+bool expect_boolean(struct loader *loader, const cJSON *value);
 bool expect_list(struct loader *loader, const cJSON *value);
 bool expect_string(struct loader *loader, const cJSON *value);
 bool expect_number(

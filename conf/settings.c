@@ -13,6 +13,10 @@
 #include "base/report.h"
 #include "conf/keys.h"
 
+enum {
+	DEFAULT_SEARCH_DEPTH = 3,
+};
+
 static const struct limits default_limits = {
 	.head_bytes = 64 << 10,
 	.head_fields = 200,
@@ -30,6 +34,7 @@ start_loading(enum settings_use use)
 
 	settings->policy = policy_new();
 	settings->limits = default_limits;
+	settings->confinement.search_depth = DEFAULT_SEARCH_DEPTH;
 	return (struct loader){ .settings = settings, .use = use };
 }
 
@@ -39,6 +44,7 @@ finish_loading(struct loader *loader)
 	struct settings *settings = loader->settings;
 
 	buffer_free(&loader->path);
+	buffer_free(&loader->place);
 	if (settings->dns_servers.failed || settings->sources.failed || settings->layers.failed)
 		fatal("out of memory");
 	if (loader->errors > 0) {
@@ -96,6 +102,7 @@ load_file(struct loader *loader, const char *path)
 	struct buffer text = { 0 };
 
 	begin_layer(loader, span_of(path));
+	strings_add(&loader->settings->confinement.settings_files, path);
 	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (fd >= 0 && buffer_read_all(&text, fd, limit))
 		load_and_keep(loader, &text);
@@ -154,9 +161,8 @@ settings_load(const struct policy_options *options, enum settings_use use)
 void
 settings_free(struct settings *settings)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(&settings->sources, char *); i++)
-		free(BUFFER_ITEMS(&settings->sources, char *)[i]);
-	buffer_free(&settings->sources);
+	strings_free(&settings->sources);
+	confinement_free(&settings->confinement);
 	buffer_free(&settings->layers);
 	buffer_free(&settings->dns_servers);
 	policy_free(settings->policy);

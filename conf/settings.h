@@ -1,6 +1,7 @@
 /* Settings files and flags, merged and compiled. */
 #pragma once
 
+#include "conf/confinement.h"
 #include "conf/options.h"
 #include "conf/policy.h"
 
@@ -21,11 +22,12 @@ enum settings_use {
 struct settings {
 	struct policy *policy;
 	struct limits limits;
+	struct confinement confinement;		    /* empty under SETTINGS_FOR_PROXY */
 	uint16_t http_proxy_port, socks_proxy_port; /* 0 where not named */
 	struct buffer dns_servers;		    /* of struct destination; all are addresses */
-	bool has_sandbox_rules; /* some were left alone, under SETTINGS_FOR_PROXY */
-	struct buffer sources;	/* of char *: the name of each layer */
-	struct buffer layers;	/* what settings_export writes */
+	bool has_sandbox_rules;			    /* path, process or command rules */
+	struct buffer sources;			    /* of char *: the name of each layer */
+	struct buffer layers;			    /* what settings_export writes */
 };
 
 /* Reports every error that it finds, and then returns NULL. */

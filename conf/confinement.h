@@ -1,0 +1,37 @@
+/* The rules for a sandbox's files and processes, as they were written. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum path_list {
+	PATHS_ALLOW_READ,
+	PATHS_ALLOW_WRITE,
+	PATHS_DENY_READ,
+	PATHS_DENY_WRITE,
+	PATHS_CREDENTIAL, /* unreadable, beyond the reach of any allow */
+	PATHS_SOCKET,
+};
+
+struct path_rule {
+	enum path_list list;
+	char *name;	  /* for messages: the file, the key and the entry */
+	char *base;	  /* where a relative path starts; NULL for the working directory */
+	char *path;	  /* with no "~" and no final slash or slash-star-star */
+	bool may_be_glob; /* base never is one */
+};
+
+struct confinement {
+	struct buffer paths;		/* of struct path_rule */
+	struct buffer denied_variables; /* of char * */
+	struct buffer settings_files;	/* of char *: those that were read */
+	uint32_t search_depth;
+	bool replaces_default_grant;
+	bool writes_everywhere;
+	bool has_no_path_rules;
+	bool allows_git_config;
+	bool allows_all_unix_sockets;
+	bool allows_nested_namespaces;
+	bool allows_host_proc;
+};
+
+void confinement_free(struct confinement *confinement);

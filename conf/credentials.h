@@ -1,0 +1,6 @@
+/* Readers of the keys under `credentials`. */
+#pragma once
+
+#include "conf/loader.h"
+
+load_function load_credential_files, load_credential_variables;

@@ -1,0 +1,231 @@
+#include "conf/filesystem.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/home.h"
+#include "base/report.h"
+
+enum {
+	MAX_SEARCH_DEPTH = 10,
+};
+
+void
+confinement_free(struct confinement *confinement)
+{
+	for (EACH_ITEM(struct path_rule, rule, &confinement->paths)) {
+		free(rule->name);
+		free(rule->base);
+		free(rule->path);
+	}
+	buffer_free(&confinement->paths);
+	strings_free(&confinement->denied_variables);
+	strings_free(&confinement->settings_files);
+}
+
+static bool
+is_same_place(const char *real_path, char *other)
+{
+	char real_other[PATH_MAX];
+	const bool same = other != NULL && realpath(other, real_other) != NULL &&
+	    strcmp(real_path, real_other) == 0;
+
+	free(other);
+	return same;
+}
+
+/* In Claude Code's user and project files, relative paths start where Claude Code starts them. */
+static char *
+relative_base(const char *source)
+{
+	struct span folder = span_of(source);
+	char spelled[PATH_MAX], real[PATH_MAX];
+
+	if (!take_suffix(&folder, SPAN("settings.json")) ||
+	    !span_to_string(folder.len > 0 ? folder : SPAN("."), spelled, sizeof(spelled)) ||
+	    realpath(spelled, real) == NULL)
+		return NULL;
+	if (is_same_place(real, user_path(USER_CLAUDE, "")))
+		return must_have(strdup(real));
+	folder = span_of(real);
+	return take_suffix(&folder, SPAN("/.claude")) ? format_string("%.*s/", SPAN_ARGS(folder))
+						      : NULL;
+}
+
+/* A path that was meant otherwise would match nothing, and a denial would be lost unseen. */
+static const char *
+find_misspelling(struct span path)
+{
+	struct span rest = path;
+
+	if (path.len == 0)
+		return "an empty path; write . for the working directory";
+	if (path.len >= PATH_MAX)
+		return "longer than any path";
+	if (take_prefix(&rest, SPAN("~")) && rest.len > 0 && !take_prefix(&rest, SPAN("/")))
+		return "only ~ and ~/ are expanded; write the whole path, or ./~ for a name with a "
+		       "tilde";
+	if (path.data[0] == '$' || path.data[0] == '%' || span_contains(path, SPAN("${")) ||
+	    span_contains(path, SPAN("/$USER")))
+		return "variables are not expanded; write ~/ for the home folder, or the whole "
+		       "path";
+	if (path.data[0] == '!')
+		return "a path cannot be negated; use the opposite list, or write ./! for such a "
+		       "name";
+	return NULL;
+}
+
+static struct span
+strip_subtree_suffix(struct span path, bool is_literal)
+{
+	while (path.len > 1 && take_suffix(&path, SPAN("/")))
+		continue;
+	if (is_literal)
+		return path;
+	if (span_equal(path, SPAN("**")))
+		return SPAN(".");
+	if (take_suffix(&path, SPAN("/**")))
+		return path.len > 0 ? strip_subtree_suffix(path, true) : SPAN("/");
+	return path;
+}
+
+static void
+add_path(struct loader *loader, enum path_list list, const char *text, bool is_literal)
+{
+	struct path_rule rule = { .list = list };
+	struct span path = is_literal ? span_of(text) : span_trim(span_of(text));
+	const char *problem = is_literal && path.len > 0 ? NULL : find_misspelling(path);
+
+	if (problem != NULL) {
+		loader_error(loader, "\"%.300s\": %s", text, problem);
+		return;
+	}
+	path = strip_subtree_suffix(path, is_literal);
+	if (span_equal(path, SPAN("~")) || take_prefix(&path, SPAN("~/"))) {
+		rule.base = user_path(USER_HOME, "");
+		if (rule.base == NULL) {
+			loader_error(
+			    loader, "\"%s\": this user has no home folder; set HOME", text);
+			return;
+		}
+		take_prefix(&path, SPAN("~"));
+		while (take_prefix(&path, SPAN("/")))
+			continue;
+	} else if (path.data[0] != '/') {
+		rule.base = relative_base(loader->source);
+	}
+	rule.path = format_string("%.*s", SPAN_ARGS(path));
+	rule.may_be_glob = !is_literal && strpbrk(rule.path, "*?[{") != NULL;
+	rule.name = format_string("%s: \"%s\"", loader_place(loader), text);
+	array_add(&loader->settings->confinement.paths, &rule, sizeof(rule));
+}
+
+/* An entry is a path or, as in srt, {"path": P, "literal": true} for one that is never a glob. */
+static void
+add_entry(struct loader *loader, enum path_list list, const cJSON *entry)
+{
+	const cJSON *path = cJSON_GetObjectItemCaseSensitive(entry, "path");
+	const cJSON *literal = cJSON_GetObjectItemCaseSensitive(entry, "literal");
+
+	if (cJSON_IsString(entry))
+		add_path(loader, list, entry->valuestring, false);
+	else if (cJSON_IsString(path) && cJSON_IsTrue(literal) && cJSON_GetArraySize(entry) == 2)
+		add_path(loader, list, path->valuestring, true);
+	else
+		loader_error(loader,
+		    "expected a path in double quotes, or {\"path\": ..., \"literal\": true}");
+}
+
+static void
+load_paths(struct loader *loader, const cJSON *value, enum path_list list)
+{
+	const cJSON *entry;
+
+	if (!loader_takes_sandbox_rule(loader) || !expect_list(loader, value))
+		return;
+	cJSON_ArrayForEach (entry, value)
+		add_entry(loader, list, entry);
+}
+
+void
+add_credential_file(struct loader *loader, const cJSON *path)
+{
+	add_entry(loader, PATHS_CREDENTIAL, path);
+}
+
+void
+load_allow_read(struct loader *loader, const cJSON *value)
+{
+	load_paths(loader, value, PATHS_ALLOW_READ);
+}
+
+/* srt's list is the whole grant, where Claude Code's and our flag add to the working directory. */
+void
+load_allow_write(struct loader *loader, const cJSON *value)
+{
+	struct span key = buffer_span(&loader->path);
+
+	if (take_prefix(&key, SPAN("filesystem.")) && strcmp(loader->source, COMMAND_LINE) != 0)
+		loader->settings->confinement.replaces_default_grant = true;
+	load_paths(loader, value, PATHS_ALLOW_WRITE);
+}
+
+void
+load_deny_read(struct loader *loader, const cJSON *value)
+{
+	load_paths(loader, value, PATHS_DENY_READ);
+}
+
+void
+load_deny_write(struct loader *loader, const cJSON *value)
+{
+	load_paths(loader, value, PATHS_DENY_WRITE);
+}
+
+void
+load_unix_sockets(struct loader *loader, const cJSON *value)
+{
+	load_paths(loader, value, PATHS_SOCKET);
+}
+
+void
+load_filesystem_default(struct loader *loader, const cJSON *value)
+{
+	if (!loader_takes_sandbox_rule(loader) || !expect_string(loader, value))
+		return;
+	const bool allows = strcmp(value->valuestring, "allow") == 0;
+	if (!allows && strcmp(value->valuestring, "deny") != 0)
+		loader_error(loader, "expected \"deny\" or \"allow\"");
+	loader->settings->confinement.writes_everywhere = allows;
+}
+
+void
+load_search_depth(struct loader *loader, const cJSON *value)
+{
+	if (loader_takes_sandbox_rule(loader))
+		expect_number(loader, value, 1, MAX_SEARCH_DEPTH,
+		    &loader->settings->confinement.search_depth);
+}
+
+void
+load_switch(struct loader *loader, const cJSON *value)
+{
+	struct confinement *to = &loader->settings->confinement;
+	const struct {
+		const char *key;
+		bool *value;
+	} switches[] = {
+		{ "allowAllUnixSockets", &to->allows_all_unix_sockets },
+		{ "allowGitConfig", &to->allows_git_config },
+		{ "allowNestedUserNamespaces", &to->allows_nested_namespaces },
+		{ "disabled", &to->has_no_path_rules },
+		{ "enableWeakerNestedSandbox", &to->allows_host_proc },
+	};
+
+	if (!loader_takes_sandbox_rule(loader) || !expect_boolean(loader, value))
+		return;
+	for (size_t i = 0; i < COUNT_OF(switches); i++)
+		if (strcmp(switches[i].key, value->string) == 0)
+			*switches[i].value = cJSON_IsTrue(value);
+}
