@@ -1,5 +1,4 @@
 /* Real programs in a sandbox, with the proxy variables and without. */
-#include <sys/mount.h>
 #include <unistd.h>
 
 #include "tests/support/world.h"
@@ -103,10 +102,8 @@ SCENARIO(clients, a_database_port_alone)
 static void
 make_repositories(void)
 {
-	shell_ok(
-	    "git config --global user.name Tester && git config --global user.email t@example.com"
-	    " && git config --global init.defaultBranch main && git init -q --bare $T/r.git"
-	    " && git init -q && git commit -q --allow-empty -m first && git push -q $T/r.git main");
+	make_repository();
+	shell_ok("git init -q --bare $T/r.git && git push -q $T/r.git main");
 }
 
 SCENARIO(clients, git_over_https)
@@ -124,23 +121,6 @@ SCENARIO(clients, git_over_https)
 	shell_ok("export GIT_SSL_CAINFO=$T/origin.pem; url=https://ok.test:8443/git/r.git; " RUN
 		 "git push -q $url main && " RUN_UNAWARE "GIT_SSL_CAINFO=$T/origin.pem"
 		 " git clone -q $url copy && cmp big copy/big");
-}
-
-static void
-start_sshd(void)
-{
-	/* As root, sshd wants an empty folder of its own under /run. */
-	CHECK(mount("tmpfs", "/run", "tmpfs", 0, "mode=755") == 0);
-	shell_ok("mkdir /run/sshd && ssh-keygen -q -t ed25519 -N '' -f $T/key &&"
-		 " echo \"* $(cat $T/key.pub)\" >$T/known_hosts");
-	write_file("ssh_config",
-	    text("IdentityFile %s\nUserKnownHostsFile %s\nBatchMode yes\n"
-		 "KexAlgorithms curve25519-sha256\n",
-		world_path("key"), world_path("known_hosts")));
-	await_stderr(
-	    start("exec /usr/sbin/sshd -De -f /dev/null -p 2222 -h $T/key -o StrictModes=no"
-		  " -o AuthorizedKeysFile=$T/key.pub -o PidFile=none"),
-	    "Server listening on 0.0.0.0");
 }
 
 SCENARIO(clients, git_over_ssh)

@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <string.h>
+#include <sys/mount.h>
 
 #include "tests/support/world.h"
 
@@ -41,4 +42,21 @@ struct process
 start_resolver(const char *records)
 {
 	return start_fixture("resolver.py", text("%s %s", RESOLVER_ADDRESS, records));
+}
+
+void
+start_sshd(void)
+{
+	/* As root, sshd wants an empty folder of its own under /run. */
+	CHECK(mount("tmpfs", "/run", "tmpfs", 0, "mode=755") == 0);
+	shell_ok("mkdir /run/sshd && ssh-keygen -q -t ed25519 -N '' -f $T/key &&"
+		 " echo \"* $(cat $T/key.pub)\" >$T/known_hosts");
+	write_file("ssh_config",
+	    text("IdentityFile %s\nUserKnownHostsFile %s\nBatchMode yes\n"
+		 "KexAlgorithms curve25519-sha256\n",
+		world_path("key"), world_path("known_hosts")));
+	await_stderr(
+	    start("exec /usr/sbin/sshd -De -f /dev/null -p 2222 -h $T/key -o StrictModes=no"
+		  " -o AuthorizedKeysFile=$T/key.pub -o PidFile=none"),
+	    "Server listening on 0.0.0.0");
 }

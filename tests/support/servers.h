@@ -31,3 +31,6 @@ struct process start_resolver(const char *records);
 #define RESOLVER_ADDRESS "192.0.2.53"
 /* A member for write_network. */
 #define USE_RESOLVER "'dnsServers': ['" RESOLVER_ADDRESS "']"
+
+/* Starts sshd on port 2222. It accepts $T/key, which `ssh -F ssh_config` offers. */
+void start_sshd(void);

@@ -1,5 +1,6 @@
 #include "tests/support/world.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mount.h>
@@ -30,6 +31,27 @@ write_network(const char *members, const char *limits)
 	write_settings("{'network': {%s, 'hosts': {'ok.test': '%s', 'also.test': '%s',"
 		       " 'six.test': '%s', 'no.test': '%s'}}, 'limits': {%s}}",
 	    members, OK_ADDRESS, OK_ADDRESS, OK_IPV6_ADDRESS, NO_ADDRESS, limits);
+}
+
+void
+seal_machine(void)
+{
+	struct mount_attr seal = { .attr_set = MOUNT_ATTR_RDONLY };
+	struct mount_attr unseal = { .attr_clr = MOUNT_ATTR_RDONLY };
+
+	CHECK(mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &seal, sizeof(seal)) == 0);
+	CHECK(mount_setattr(AT_FDCWD, "/tmp", AT_RECURSIVE, &unseal, sizeof(unseal)) == 0);
+	CHECK(mount_setattr(AT_FDCWD, "/proc", 0, &unseal, sizeof(unseal)) == 0);
+}
+
+/* The stage lies in the machine's /tmp, and is all of it that stays in view. */
+static void
+make_tmp(const char *stage)
+{
+	CHECK(chdir(stage) == 0);
+	CHECK(mount("tmpfs", "/tmp", "tmpfs", 0, NULL) == 0);
+	CHECK(mkdir(stage, 0755) == 0);
+	CHECK(mount(".", stage, NULL, MS_BIND, NULL) == 0);
 }
 
 static void
@@ -105,6 +127,7 @@ enter_world(void)
 	CHECK(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0);
 	CHECK(prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0) == 0);
 	umask(022);
+	make_tmp(stage);
 	make_folders(stage);
 	make_environment(stage);
 	make_account();

@@ -7,6 +7,7 @@
  *   $HOME       $T/home
  *   $LOG        $T/events.jsonl, the event log that events.h reads
  *   $FIXTURES   a copy of tests/fixtures
+ *   /tmp        the test's own, which holds all of the above
  *   $PATH       weir's folder, then the system's
  *
  * The network has no route out. Every address in 192.0.2.0/24, 2001:db8::/64 and 10.0.0.0/8 stands
@@ -22,6 +23,7 @@
 #include "tests/support/events.h"
 #include "tests/support/process.h"
 #include "tests/support/protocols.h"
+#include "tests/support/sandbox.h"
 #include "tests/support/servers.h"
 #include "tests/support/wire.h"
 
@@ -46,6 +48,9 @@
 void world_run(void (*body)(void));
 /* "$T/relative" */
 const char *world_path(const char *relative);
+
+/* Makes all but /tmp read-only in this world, for a test that lets a sandbox write everywhere. */
+void seal_machine(void);
 
 /* Writes the user's default settings file, from JSON in which ' stands for ". */
 void write_settings(const char *format, ...) PRINTF_LIKE(1, 2);
