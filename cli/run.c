@@ -37,9 +37,17 @@ show_help(void)
 	    "usage: weir run [OPTIONS] [--] COMMAND [ARG...]\n"
 	    "       weir run [OPTIONS] -c TEXT\n"
 	    "\n"
-	    "Runs a command, and all that it starts, with only the allowed hosts in reach.\n"
+	    "Runs a command, and all that it starts, with only the allowed hosts and files in "
+	    "reach.\n"
 	    "\n"
 	    "%s"
+	    "      --allow-write PATH  let it write here, besides the working directory\n"
+	    "      --deny-write PATH   never let it write here; each PATH may be a glob\n"
+	    "      --deny-read PATH    let it neither read nor write here\n"
+	    "      --allow-read PATH   reopen part of a denied folder, or a credential store\n"
+	    "      --ssh-agent         let it use the agent that SSH_AUTH_SOCK names\n"
+	    "      --private-tmp       give it an empty, writable /tmp of its own\n"
+	    "      --network-only      apply no path rules\n"
 	    "  -c TEXT                 run TEXT with /bin/sh\n"
 	    "      --publish [HOSTPORT:]PORT\n"
 	    "                          let the host's loopback reach a server inside; repeatable\n"
@@ -74,16 +82,6 @@ check_isolation(const char *kind)
 		fatal("--isolation %s: expected auto or namespaces", kind);
 }
 
-static noreturn void
-refuse_unsupported(int option)
-{
-	const struct option *entry = own_options;
-
-	while (entry->name != NULL && entry->val != option)
-		entry++;
-	fatal("--%s is not supported by this version; leave it out", entry->name);
-}
-
 /* Returns the TEXT of -c, or NULL. */
 static char *
 read_options(int argc, char *argv[], struct launch *launch, struct policy_options *policy)
@@ -112,8 +110,17 @@ read_options(int argc, char *argv[], struct launch *launch, struct policy_option
 		case OPTION_ISOLATION:
 			check_isolation(optarg);
 			break;
+		case OPTION_SSH_AGENT:
+			launch->ssh_agent = true;
+			break;
+		case OPTION_PRIVATE_TMP:
+			launch->private_tmp = true;
+			break;
+		case OPTION_NETWORK_ONLY:
+			launch->network_only = true;
+			break;
 		default:
-			refuse_unsupported(option);
+			fatal("--control-fd is not supported by this version; leave it out");
 		}
 	}
 	return script;

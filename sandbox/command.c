@@ -8,15 +8,15 @@
 
 #include "base/report.h"
 #include "sandbox/filter.h"
-#include "sandbox/mounts.h"
 #include "sandbox/privileges.h"
+#include "sandbox/proc.h"
 #include "sandbox/sandbox.h"
 
 /* In order: mounting needs capabilities, and a filter needs no_new_privs. */
 static void
 confine(void)
 {
-	mounts_fresh_proc();
+	proc_mount();
 	privileges_drop();
 	filter_install();
 }
@@ -54,11 +54,13 @@ execute(char *const argv[])
 }
 
 void
-command_start(struct command *command, char *const argv[], struct job *job)
+command_start(
+    struct command *command, char *const argv[], struct job *job, const struct boundary *boundary)
 {
 	int gate[2];
 	char byte;
 
+	(void)boundary;
 	command->pid = pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;
 	if (command->pid < 0)
 		fatal("cannot start the command: %m");

@@ -128,7 +128,7 @@ enter_with_all_ids(int process)
 }
 
 void
-namespaces_enter(void)
+namespaces_enter_user(void)
 {
 	const int process = open("/proc/self", O_PATH | O_CLOEXEC);
 
@@ -140,5 +140,11 @@ namespaces_enter(void)
 		enter_with_own_ids(process);
 	close(process);
 	/* Apart from the first call: AppArmor may grant a user namespace but no power in it. */
-	unshare_or_explain(CLONE_NEWNET | CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWPID);
+	unshare_or_explain(CLONE_NEWNS);
+}
+
+void
+namespaces_enter_rest(void)
+{
+	unshare_or_explain(CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWPID);
 }

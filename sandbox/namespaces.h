@@ -1,7 +1,8 @@
+/* Failure is fatal. */
 #pragma once
 
-/*
- * Moves the caller into new user, network, mount and IPC namespaces, with its own ids and every
- * capability there, and its later children into a new PID namespace. Failure is fatal.
+/* Moves the caller into new user and mount namespaces, with its own ids and every capability there.
  */
-void namespaces_enter(void);
+void namespaces_enter_user(void);
+/* Then into new network and IPC namespaces, and its later children into a new PID namespace. */
+void namespaces_enter_rest(void);

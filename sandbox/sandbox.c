@@ -1,8 +1,9 @@
 /*
- * The launch, as a checklist. Four processes come of it:
+ * The launch, as a checklist. Five processes come of it:
  *
  *   launcher        in every namespace of the sandbox but that of its PIDs
  *    +- weir-proxy  in the host's namespaces, and in a session of its own
+ *    +- keeper      builds the view of the files and keeps it whole; in a session of its own
  *    +- init        PID 1: adopts orphans, and takes every process with it when it dies
  *    +- command     PID 2
  */
@@ -12,7 +13,6 @@
 
 #include "sandbox/descriptors.h"
 #include "sandbox/environment.h"
-#include "sandbox/mounts.h"
 #include "sandbox/namespaces.h"
 #include "sandbox/network.h"
 #include "sandbox/supervise.h"
@@ -41,14 +41,18 @@ sandbox_run(const struct launch *launch)
 	sidecar_start(&supervisor.proxy, launch);
 	publisher_listen(&supervisor.publisher, &launch->publications);
 
-	namespaces_enter();
+	namespaces_enter_user();
+	files_prepare(&supervisor.files, launch, &inherited);
+	namespaces_enter_rest();
 	build_network(launch, &supervisor.proxy);
-	mounts_redirect_name_service();
+	files_enter(&supervisor.files);
 
 	/* The first child in a PID namespace is its init. */
 	supervisor.signals = job_capture_signals(&supervisor.job);
 	init_start(&supervisor.init, launch->arguments);
-	command_start(&supervisor.command, launch->command, &supervisor.job);
+	keeper_guard(&supervisor.files.keeper, supervisor.init.pid);
+	command_start(
+	    &supervisor.command, launch->command, &supervisor.job, &supervisor.files.plan.boundary);
 	descriptors_release(&inherited);
 
 	return supervise(&supervisor);

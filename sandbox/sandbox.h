@@ -21,7 +21,7 @@ struct launch {
 	const char *proxy_program;
 	const char *log_path;	    /* or NULL */
 	struct buffer publications; /* of struct publication */
-	bool quiet;
+	bool quiet, ssh_agent, private_tmp, network_only;
 };
 
 /* Call before opening any file, so that none takes the number of a closed standard stream. */

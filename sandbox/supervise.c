@@ -10,8 +10,19 @@
 enum watch_index {
 	WATCH_SIGNALS,
 	WATCH_CHANNEL,
+	WATCH_KEEPER,
 	WATCH_PUBLISHER, /* and all after it */
 };
+
+/* Nothing would restore a protection any more. */
+static void
+lose_keeper(struct supervisor *supervisor)
+{
+	kill(supervisor->init.pid, SIGKILL);
+	keeper_finish(&supervisor->files.keeper);
+	notices_post(&supervisor->notices,
+	    "the keeper of the path rules has ended, so the command was killed");
+}
 
 /* Waits for something to happen, and serves published ports. Returns whether the proxy spoke. */
 static bool
@@ -20,6 +31,7 @@ await_event(struct supervisor *supervisor)
 	const struct pollfd own[WATCH_PUBLISHER] = {
 		[WATCH_SIGNALS] = { .fd = supervisor->signals, .events = POLLIN },
 		[WATCH_CHANNEL] = { .fd = supervisor->proxy.channel, .events = POLLIN },
+		[WATCH_KEEPER] = { .fd = supervisor->files.keeper.channel },
 	};
 	struct buffer list = { 0 };
 
@@ -29,6 +41,8 @@ await_event(struct supervisor *supervisor)
 	struct pollfd *const watches = must_have(list.failed ? NULL : list.data);
 	if (TEMP_FAILURE_RETRY(poll(watches, BUFFER_COUNT(&list, struct pollfd), -1)) < 0)
 		fatal("cannot wait for the command: %m");
+	if (watches[WATCH_KEEPER].revents != 0)
+		lose_keeper(supervisor);
 	publisher_serve(
 	    &supervisor->publisher, &watches[WATCH_PUBLISHER], supervisor->proxy.channel);
 
@@ -138,6 +152,7 @@ supervise(struct supervisor *supervisor)
 	publisher_close(&supervisor->publisher);
 	init_stop(&supervisor->init);
 	job_ended(&supervisor->job, wait_status);
+	files_finish(&supervisor->files);
 	drain_proxy(supervisor);
 	notices_flush(&supervisor->notices);
 	return job_exit_status(&supervisor->job, wait_status);

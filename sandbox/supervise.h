@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sandbox/command.h"
+#include "sandbox/files/files.h"
 #include "sandbox/init.h"
 #include "sandbox/notices.h"
 #include "sandbox/publish.h"
@@ -10,6 +11,7 @@
 struct supervisor {
 	int signals;
 	struct job job;
+	struct files files;
 	struct init init;
 	struct command command;
 	struct sidecar proxy;

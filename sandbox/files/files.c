@@ -1,0 +1,63 @@
+#include "sandbox/files/files.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "sandbox/files/devices.h"
+#include "sandbox/files/inherited.h"
+
+void
+files_prepare(struct files *files, const struct launch *launch, const struct buffer *inherited)
+{
+	plan_make(&files->plan, launch);
+	keeper_start(&files->keeper, &files->plan);
+	files->copies = inherited_confine(&files->plan, inherited);
+}
+
+static void
+set_variable(const char *name, const char *folder, const char *below)
+{
+	char *path = format_string("%s%s", folder, below);
+
+	if (setenv(name, path, 1) != 0)
+		fatal("cannot set %s: %m", name);
+	free(path);
+}
+
+static void
+name_writable_places(const struct plan *plan)
+{
+	const char *tmp = plan->launch->private_tmp ? "/tmp" : PRIVATE_TMP;
+	const char *cache = plan->cache != NULL ? plan->cache->path : tmp;
+
+	set_variable("TMPDIR", tmp, "");
+	set_variable("TMUX_TMPDIR", tmp, "");
+	set_variable("XDG_CACHE_HOME", cache, "");
+	set_variable("npm_config_cache", cache, "/npm");
+	unsetenv("NPM_CONFIG_CACHE");
+}
+
+void
+files_enter(const struct files *files)
+{
+	const struct plan *plan = &files->plan;
+	const int root = keeper_await_view(&files->keeper);
+
+	if (fchdir(root) != 0 || chroot(".") != 0)
+		fatal("cannot enter the sandbox's root: %m");
+	close(root);
+	if (chdir(plan->workdir->path) != 0)
+		fatal("cannot enter %s in the sandbox: %m", plan->workdir->path);
+	if (plan->boundary.limits_writes)
+		name_writable_places(plan);
+	for (EACH_ITEM(char *, name, &plan->rules->denied_variables))
+		unsetenv(*name);
+}
+
+void
+files_finish(struct files *files)
+{
+	inherited_restore(&files->copies);
+	keeper_finish(&files->keeper);
+}

@@ -1,0 +1,21 @@
+/*
+ * A mount needs something to sit on, so a protected name that is absent is held by a placeholder on
+ * the host. Removing one lifts its mounts in every sandbox, so runs share them and the last removes
+ * them.
+ */
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "sandbox/files/tree.h"
+
+/* Whether the file is a placeholder that should look absent. name and folder are as for readlinkat.
+ */
+bool placeholder_is_ghost(int folder, const char *name, const struct stat *file);
+
+/* Claims the placeholders at and below a node, and makes those that are missing. Failure is fatal.
+ */
+void placeholders_claim(struct node *node);
+/* Gives them up, and removes those that no other run has claimed. */
+void placeholders_release(struct node *node);

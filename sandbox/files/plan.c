@@ -1,0 +1,102 @@
+#include "sandbox/files/plan.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/report.h"
+#include "sandbox/files/builtin.h"
+#include "sandbox/files/devices.h"
+#include "sandbox/files/rules.h"
+#include "sandbox/files/standins.h"
+
+static enum action
+choose_action(const struct node *node, enum access outer, bool guards_child)
+{
+	if (node->marks & MARK_PRIVATE)
+		return ACTION_COVER;
+	if (node->content != NULL && node->access >= ACCESS_READ)
+		return ACTION_REPLACE;
+	if (node->access != outer)
+		return node->access >= ACCESS_READ ? ACTION_BIND : ACTION_COVER;
+	/* Otherwise a protected path could be moved aside with its folder, and made anew. */
+	if (node->access == ACCESS_WRITE && (guards_child || (node->marks & MARK_PIN)))
+		return ACTION_PIN;
+	return ACTION_NONE;
+}
+
+static void
+decide(struct plan *plan, struct node *node, enum access outer)
+{
+	bool guards_child = false, reserves_child = false;
+
+	node->access = node_access(node, 0);
+	for (EACH_CHILD(child, node)) {
+		decide(plan, child, node->access);
+		guards_child |= child->guards;
+		reserves_child |= child->placeholder != PLACEHOLDER_NONE;
+		node->shows |= child->shows;
+	}
+	node->action = choose_action(node, outer, guards_child && plan->boundary.limits_writes);
+
+	const bool grants = node->action == ACTION_BIND && node->access > outer;
+	node->guards = guards_child || (node->action != ACTION_NONE && !grants);
+	node->shows |= (node->marks & (MARK_WORKDIR | MARK_PRIVATE)) != 0 ||
+	    (node->action != ACTION_NONE && node->type != NODE_ABSENT);
+	if (outer != ACCESS_WRITE || node->action == ACTION_NONE)
+		node->placeholder = PLACEHOLDER_NONE;
+	else if (node->action == ACTION_PIN)
+		node->placeholder = reserves_child ? PLACEHOLDER_FOLDER : PLACEHOLDER_NONE;
+	if ((grants && node->access == ACCESS_WRITE) || (node->marks & MARK_PRIVATE))
+		strings_add(&plan->boundary.write_roots, node->path);
+}
+
+static void
+find_workdir(struct plan *plan)
+{
+	char path[PATH_MAX];
+
+	if (getcwd(path, sizeof(path)) == NULL)
+		fatal("cannot find the working directory: %m");
+	plan->workdir = tree_resolve(&plan->tree, plan->tree.root, path, NULL);
+	if (plan->workdir == NULL || plan->workdir->type != NODE_FOLDER)
+		fatal("the working directory %s cannot be reached by its path; start from another",
+		    path);
+	plan->workdir->marks |= MARK_WORKDIR;
+}
+
+/* Order matters only in that the built-in search needs the write roots, and the walk all globs. */
+static void
+mark_all(struct plan *plan)
+{
+	devices_mark(plan);
+	find_workdir(plan);
+	builtin_mark_defaults(plan);
+	rules_mark(plan);
+	builtin_add_search(plan);
+	glob_walk(&plan->globs);
+	builtin_mark_granted(plan);
+	rules_settle_grants(plan);
+	builtin_mark_cache(plan);
+	devices_mark_shared_memory(plan);
+}
+
+void
+plan_make(struct plan *plan, const struct launch *launch)
+{
+	const struct confinement *rules = &launch->settings->confinement;
+
+	*plan = (struct plan){ .launch = launch, .rules = rules, .boundary.rules = rules };
+	plan->boundary.limits_writes = !rules->has_no_path_rules && !launch->network_only;
+	tree_init(&plan->tree);
+	if (plan->boundary.limits_writes) {
+		mark_all(plan);
+	} else {
+		if (launch->private_tmp)
+			fatal("--private-tmp is a path rule, and those are turned off");
+		plan->tree.root->marks |= MARK_DEFAULT_WRITE;
+		find_workdir(plan);
+		rules_mark_sockets_only(plan);
+	}
+	standins_mark(plan);
+	decide(plan, plan->tree.root, ACCESS_NONE);
+}

@@ -1,0 +1,29 @@
+/* From the path rules to what must be mounted where. Failure is fatal. */
+#pragma once
+
+#include "sandbox/boundary.h"
+#include "sandbox/files/glob.h"
+#include "sandbox/files/tree.h"
+#include "sandbox/sandbox.h"
+
+struct plan {
+	const struct launch *launch;
+	const struct confinement *rules;
+	struct tree tree;
+	struct node *workdir;
+	struct node *home;  /* NULL for a user who has none */
+	struct node *dev;   /* NULL without path rules */
+	struct node *cache; /* NULL if there is no lasting one */
+	struct boundary boundary;
+
+	/* Arrays of nodes. */
+	struct buffer write_roots; /* the user's, as opposed to weir's own */
+	struct buffer git_folders;
+
+	/* While planning. */
+	struct glob_set globs;
+	struct buffer grants; /* see rules.c */
+};
+
+/* Call with the user namespace's capabilities, which let us see all that the command could. */
+void plan_make(struct plan *plan, const struct launch *launch);
