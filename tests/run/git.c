@@ -16,7 +16,7 @@ SCENARIO(git, everyday_commands_see_no_trace_of_weir)
 
 	check_equal(inside(&box, "touch new; git status --porcelain --ignored -uall"), "?? new\n");
 	check_equal(inside(&box, "git add . && git commit -qm new && git ls-files"), "file\nnew\n");
-	check_equal(inside(&box, "touch more && git stash -qu && git stash pop -q && ls"),
+	check_equal(inside(&box, "touch more && git stash -qu && git stash pop >/dev/null && ls"),
 	    "file\nmore\nnew\n");
 	check_equal(inside(&box, "git clean -fdx"), "Removing more\n");
 	check_equal(inside(&box,

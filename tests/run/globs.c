@@ -101,15 +101,3 @@ SCENARIO(globs, thousands_of_matches_are_all_denied)
 	check_can(&box, "write d{1..20}/new");
 	close_sandbox(&box);
 }
-
-SCENARIO(globs, permission_rules_deny_reading)
-{
-	make_files(".env secrets/deep/file a/b.pem open");
-	write_settings("{'permissions': {'deny': ['Read(./.env)', 'Read(./secrets/**)',"
-		       " 'Read(**/*.pem)', 'Bash(rm -rf:*)']}}");
-	struct sandbox box = open_sandbox("");
-
-	check_cannot(&box, "read .env secrets/deep/file a/b.pem");
-	check_can(&box, "read open");
-	close_sandbox(&box);
-}

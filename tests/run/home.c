@@ -130,8 +130,8 @@ SCENARIO(scratch, dev_is_minimal_and_works)
 	struct sandbox box = open_sandbox("");
 
 	check_equal(
-	    inside(&box, "cd /dev; echo $(find . -maxdepth 1 -type b,c ! -name ptmx | sort)"),
-	    "./full ./null ./random ./tty ./urandom ./zero\n");
+	    inside(&box, "cd /dev; echo $(stat -c '%F %n' * | awk '/special/ { print $4 }' | grep -vx ptmx)"),
+	    "full null random tty urandom zero\n");
 	check_equal(inside(&box,
 			"echo a >/dev/null && head -qc 2 /dev/{zero,random,urandom} | wc -c"
 			" && echo b | cat /dev/stdin && cat <(echo c) && ls /dev/pts"),

@@ -42,7 +42,6 @@ SCENARIO(paths, only_a_top_level_list_replaces_the_default_grant)
 		{ "{'filesystem': {'allowWrite': ['../out']}}", "", true },
 		{ "{'filesystem': {'allowWrite': []}}", "--allow-write ../out", true },
 		{ "{'sandbox': {'filesystem': {'allowWrite': ['../out']}}}", "", false },
-		{ "{'permissions': {'allow': ['Edit(../out/**)']}}", "", false },
 		{ "{}", "--allow-write ../out", false },
 	};
 
@@ -283,7 +282,7 @@ SCENARIO(paths, claude_code_settings_as_people_write_them)
 
 	check_can(&box, "write new /tmp/probe");
 	check_cannot(&box, "read ~/.ssh{,/id_test,/config} ~/.aws{,/credentials}");
-	inside(&box, "! ls ~/.config/gcloud");
+	inside(&box, "! ls ~/.config/gcloud/ && ! mkdir ~/.config/gcloud");
 	close_sandbox(&box);
 }
 

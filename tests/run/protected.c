@@ -163,10 +163,10 @@ SCENARIO(protected, not_through_a_nested_namespace)
 	    open_sandbox("--deny-write kept --deny-read secret --deny-read hidden");
 
 	inside(&box,
-	    "mkdir view && unshare -Um --map-current-user --keep-caps"
-	    " mount -t tmpfs tmpfs view");
+	    "mkdir view && unshare -Um --keep-caps"
+	    " mount --rbind /usr view");
 	check_equal(inside(&box,
-			"unshare -Um --map-current-user --keep-caps sh -c '"
+			"unshare -Um --keep-caps sh -c '"
 			"for path in kept secret hidden .bashrc /; do"
 			" umount -l $path; mount -o remount,bind,rw $path; done;"
 			" mount --bind . view; chmod 755 hidden secret;"
