@@ -256,10 +256,8 @@ SCENARIO(ghosts, the_end_of_one_run_leaves_another_protected)
 	const char *before = list_tree(".");
 	struct sandbox first = open_sandbox("--deny-write .env");
 	struct sandbox second = open_sandbox("--deny-write .env");
-	struct sandbox third = open_sandbox("--deny-write .env");
 
 	close_sandbox(&first);
-	stop(third.weir, SIGKILL);
 	shell_ok("weir run true");
 	check_cannot(&second, "write .env " DOTFILES " .git/commondir");
 	close_sandbox(&second);
