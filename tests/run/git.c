@@ -1,5 +1,6 @@
 /* git works inside and out, and nothing inside changes what the host's git will run. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
@@ -155,6 +156,35 @@ SCENARIO(git, each_new_repository_is_reported_at_the_end)
 	if (count_occurrences(notices, REPORT) != COUNT_OF(made))
 		fail("not one report for each:\n%s", notices);
 	check_equal(shell("weir run touch file").err, "");
+}
+
+SCENARIO(git, a_repository_cannot_be_hidden_from_the_report)
+{
+	static const char *const hiding_places[] = { "node_modules/r", "shut/r", "old/r",
+		"linked" };
+	const char *notices =
+	    shell("weir run -c 'for in in node_modules shut old; do git init -q $in/r; done;"
+		  " chmod 100 shut; find old -exec touch -d 2001-01-01 {} +;"
+		  " mkdir linked; ln -s ../old/r/.git linked'")
+		.err;
+
+	for (EACH(place, hiding_places))
+		check_contains(notices, text(REPORT "%s/%s", world_path("p"), *place));
+}
+
+SCENARIO(git, a_worktree_added_during_the_run_is_protected_or_reported)
+{
+	static const char pointer[] = ".git/worktrees/tree/commondir";
+
+	make_repository();
+	struct sandbox box = open_sandbox("");
+
+	shell_ok("git worktree add -q $T/tree");
+	inside(&box, text("echo $PWD/planted >%s || true", pointer));
+	const char *notices = close_sandbox(&box);
+
+	if (strcmp(read_file(pointer), "../..\n") != 0)
+		check_contains(notices, REPORT);
 }
 
 SCENARIO(git, the_name_of_a_new_repository_cannot_drive_the_terminal)

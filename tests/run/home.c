@@ -129,8 +129,9 @@ SCENARIO(scratch, dev_is_minimal_and_works)
 {
 	struct sandbox box = open_sandbox("");
 
-	check_equal(
-	    inside(&box, "cd /dev; echo $(stat -c '%F %n' * | awk '/special/ { print $4 }' | grep -vx ptmx)"),
+	check_equal(inside(&box,
+			"cd /dev; echo $(stat -c '%F %n' * | awk '/special/ { print $4 }' | grep "
+			"-vx ptmx)"),
 	    "full null random tty urandom zero\n");
 	check_equal(inside(&box,
 			"echo a >/dev/null && head -qc 2 /dev/{zero,random,urandom} | wc -c"

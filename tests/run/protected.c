@@ -234,6 +234,30 @@ SCENARIO(protected, after_the_host_saves_by_rename)
 	close_sandbox(&box);
 }
 
+SCENARIO(protected, after_the_host_replaces_a_parent)
+{
+	make_files("a/b/kept");
+	struct sandbox box = open_sandbox("--deny-write a/b/kept");
+
+	shell_ok("cp -R a new && mv a old && mv new a");
+	await_cannot(&box, "append a/b/kept");
+	await_cannot(&box, "move a a/b");
+	close_sandbox(&box);
+}
+
+SCENARIO(protected, in_a_folder_that_the_command_can_make_writable)
+{
+	shell_ok("mkdir -m 555 shut");
+	const struct result result = shell(
+	    "weir run --deny-write shut/key -c 'chmod 755 shut && touch shut/other shut/key'");
+
+	/* Only root can put a placeholder there. */
+	check_status(result, geteuid() == 0 ? 1 : 125);
+	check_contains(result.err, "shut/key");
+	CHECK(!file_exists("shut/key"));
+	shell_ok("weir run -c 'chmod 755 shut && touch shut/key'");
+}
+
 SCENARIO(protected, after_the_host_creates_or_deletes)
 {
 	make_files(".zshrc");
