@@ -251,8 +251,7 @@ SCENARIO(protected, in_a_folder_that_the_command_can_make_writable)
 	const struct result result = shell(
 	    "weir run --deny-write shut/key -c 'chmod 755 shut && touch shut/other shut/key'");
 
-	/* Only root can put a placeholder there. */
-	check_status(result, geteuid() == 0 ? 1 : 125);
+	check_status(result, 1);
 	check_contains(result.err, "shut/key");
 	CHECK(!file_exists("shut/key"));
 	shell_ok("weir run -c 'chmod 755 shut && touch shut/key'");
