@@ -7,6 +7,7 @@
 
 #include "base/report.h"
 #include "bench/isolate.h"
+#include "bench/launch.h"
 #include "bench/origin.h"
 #include "bench/process.h"
 #include "bench/results.h"
@@ -23,23 +24,34 @@ struct options {
 	uint64_t rounds;
 	double seconds;
 	const char *weir_program;
+	const char *trees;
 };
+
+static const struct suite *const suites[] = { &proxy_suite, &sandbox_suite };
+
+static void
+print_names(const struct suite *suite)
+{
+	printf("\nSubjects of the %s table:", suite->name);
+	for (size_t i = 0; i < suite->subject_count; i++)
+		printf("%s %s", i > 0 ? "," : "", suite->subjects[i].name);
+	printf("\n");
+	for (size_t i = 0; i < suite->row_count; i++)
+		printf("  %-18s %s\n", suite->rows[i].name, suite->rows[i].title);
+}
 
 static noreturn void
 print_help(void)
 {
 	printf("usage: weir-bench [OPTION...]\n"
-	       "  -r, --rows NAME,...      the rows to measure (all)\n"
+	       "  -r, --rows NAME,...      the rows, or whole tables, to measure (all)\n"
 	       "  -s, --subjects NAME,...  the subjects to measure (all)\n"
 	       "  -n, --rounds N           trials of each, of which the median counts (3)\n"
-	       "  -t, --seconds S          length of a trial (1)\n"
+	       "  -t, --seconds S          length of a proxy's trial (1)\n"
 	       "      --weir PROGRAM       the weir to measure (this build's)\n"
-	       "\nSubjects:");
-	for (size_t i = 0; i < subject_count; i++)
-		printf(" %s", subjects[i].name);
-	printf("\n\nRows:\n");
-	for (size_t i = 0; i < row_count; i++)
-		printf("  %-12s %s\n", rows[i].name, rows[i].title);
+	       "      --trees FOLDER       where the sandbox's trees are made and kept\n");
+	for (size_t i = 0; i < COUNT_OF(suites); i++)
+		print_names(suites[i]);
 	exit(EXIT_SUCCESS);
 }
 
@@ -55,25 +67,25 @@ is_chosen(const char *list, const char *name)
 }
 
 static bool
-is_row(struct span name)
+has_row(const struct suite *suite, struct span name)
 {
-	return row_named(name) != NULL;
+	return span_equal(name, span_of(suite->name)) || row_named(suite, name) != NULL;
 }
 
 static bool
-is_subject(struct span name)
+has_subject(const struct suite *suite, struct span name)
 {
-	for (size_t i = 0; i < subject_count; i++)
-		if (span_equal_nocase(name, span_of(subjects[i].name)))
+	for (size_t i = 0; i < suite->subject_count; i++)
+		if (span_equal_nocase(name, span_of(suite->subjects[i].name)))
 			return true;
 	return false;
 }
 
 static const char *
-checked_names(const char *list, const char *kind, bool (*is_known)(struct span))
+checked_names(const char *list, const char *kind, bool (*has)(const struct suite *, struct span))
 {
 	for (struct span rest = span_of(list), name; take_item(&rest, ',', &name);)
-		if (!is_known(name))
+		if (!has(&proxy_suite, name) && !has(&sandbox_suite, name))
 			fatal("no %s is named \"%.*s\"; --help lists them", kind, SPAN_ARGS(name));
 	return list;
 }
@@ -99,6 +111,17 @@ parse_seconds(const char *text)
 	return seconds;
 }
 
+/* The result is never freed. */
+static const char *
+absolute_path(const char *path)
+{
+	const char *absolute = realpath(path, NULL);
+
+	if (absolute == NULL)
+		fatal("%s: %m", path);
+	return absolute;
+}
+
 static struct options
 parse_options(int argc, char *argv[])
 {
@@ -108,6 +131,7 @@ parse_options(int argc, char *argv[])
 		{ "rounds", required_argument, NULL, 'n' },
 		{ "seconds", required_argument, NULL, 't' },
 		{ "weir", required_argument, NULL, 'w' },
+		{ "trees", required_argument, NULL, 'T' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
@@ -115,15 +139,17 @@ parse_options(int argc, char *argv[])
 
 	for (int option; (option = getopt_long(argc, argv, "r:s:n:t:h", known, NULL)) != -1;) {
 		if (option == 'r')
-			options.rows = checked_names(optarg, "row", is_row);
+			options.rows = checked_names(optarg, "row", has_row);
 		else if (option == 's')
-			options.subjects = checked_names(optarg, "subject", is_subject);
+			options.subjects = checked_names(optarg, "subject", has_subject);
 		else if (option == 'n')
 			options.rounds = parse_rounds(optarg);
 		else if (option == 't')
 			options.seconds = parse_seconds(optarg);
 		else if (option == 'w')
-			options.weir_program = optarg;
+			options.weir_program = absolute_path(optarg);
+		else if (option == 'T')
+			options.trees = optarg;
 		else if (option == 'h')
 			print_help();
 		else
@@ -131,6 +157,8 @@ parse_options(int argc, char *argv[])
 	}
 	if (optind < argc)
 		fatal("unexpected argument \"%s\"; see --help", argv[optind]);
+	if (options.trees == NULL)
+		fatal("--trees is required; ./dev bench supplies it");
 	return options;
 }
 
@@ -146,23 +174,55 @@ start_origin(void)
 	return pid;
 }
 
-static void
-measure_row(
-    const struct options *options, const struct row *row, size_t core, struct results *results)
+static bool
+is_installed(const struct subject *subject)
 {
-	for (size_t i = 0; i < subject_count; i++) {
-		const struct subject *subject = &subjects[i];
+	return subject->installed_as == NULL || access(subject->installed_as, X_OK) == 0;
+}
+
+static void
+measure_row(const struct options *options, const struct suite *suite, const struct row *row,
+    size_t core, struct results *results)
+{
+	for (size_t i = 0; i < suite->subject_count * (1U + row->extra_turns); i++) {
+		const struct subject *subject = &suite->subjects[i % suite->subject_count];
 
 		if ((row->needs & ~subject->features) != 0 ||
-		    !is_chosen(options->subjects, subject->name))
+		    !is_chosen(options->subjects, subject->name) || !is_installed(subject))
 			continue;
 		const struct trial trial = { subject, row_setup(row, options->weir_program), core,
 			options->seconds };
 		const struct sample sample = row->measure(&trial);
 
-		fprintf(stderr, "  %-12s %-11s %9.2f %9" PRIu64 " replies %5" PRIu64 " errors\n",
-		    row->name, subject->name, sample.cost, sample.replies, sample.errors.count);
+		fprintf(stderr, "  %-18s %-11s %9.2f %9" PRIu64 " verified %5" PRIu64 " errors\n",
+		    row->name, subject->name, sample.cost, sample.verified, sample.errors.count);
 		results_add(results, row, subject, &sample);
+	}
+}
+
+/* Rounds are outermost, so that a slow spell of the machine spoils one sample of each. */
+static struct results *
+measure_suite(const struct options *options, const struct suite *suite, size_t core)
+{
+	struct results *results = results_new(suite);
+	const bool whole = is_chosen(options->rows, suite->name);
+
+	for (uint64_t round = 1; round <= options->rounds; round++)
+		for (size_t i = 0; i < suite->row_count; i++)
+			if (whole || is_chosen(options->rows, suite->rows[i].name))
+				measure_row(options, suite, &suite->rows[i], core, results);
+	return results;
+}
+
+static void
+print_absentees(const struct options *options, const struct suite *suite)
+{
+	for (size_t i = 0; i < suite->subject_count; i++) {
+		const struct subject *subject = &suite->subjects[i];
+
+		if (is_chosen(options->subjects, subject->name) && !is_installed(subject))
+			printf("**%s is left out**, since it is not installed: %s is missing.\n",
+			    subject->name, subject->installed_as);
 	}
 }
 
@@ -173,20 +233,18 @@ main(int argc, char *argv[])
 	const struct options options = parse_options(argc, argv);
 
 	isolate();
+	launch_prepare(options.trees);
 	const size_t subject_core = share_out_cores();
 	const pid_t origin = start_origin();
-	struct results *results = results_new();
-
-	/* Rounds are outermost, so that a slow spell of the machine spoils one sample of each. */
-	for (uint64_t round = 1; round <= options.rounds; round++) {
-		fprintf(stderr, "round %" PRIu64 " of %" PRIu64 "\n", round, options.rounds);
-		for (size_t i = 0; i < row_count; i++)
-			if (is_chosen(options.rows, rows[i].name))
-				measure_row(&options, &rows[i], subject_core, results);
-	}
+	struct results *of_proxies = measure_suite(&options, &proxy_suite, subject_core);
+	use_all_cores();
+	struct results *of_sandboxes = measure_suite(&options, &sandbox_suite, subject_core);
 	process_stop(origin);
 
-	const bool clean = results_print(results);
-	results_free(results);
-	return clean ? EXIT_SUCCESS : EXIT_FAILURE;
+	const bool proxies_clean = results_print(of_proxies);
+	const bool sandboxes_clean = results_print(of_sandboxes);
+	print_absentees(&options, &sandbox_suite);
+	results_free(of_proxies);
+	results_free(of_sandboxes);
+	return proxies_clean && sandboxes_clean ? EXIT_SUCCESS : EXIT_FAILURE;
 }

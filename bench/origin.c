@@ -23,18 +23,31 @@ struct visitor {
 	char request[1024];
 };
 
-static struct resource small, bulk;
+static struct resource small, last, bulk, huge;
 
 static struct resource
-resource_of_size(unsigned size)
+resource_of_size(unsigned size, const char *extra_fields)
 {
 	struct resource resource = { .size = size };
 
 	buffer_printf(&resource.head,
 	    "HTTP/1.1 200 OK\r\nServer: weir-bench\r\nDate: Thu, 01 Jan 2026 00:00:00 GMT\r\n"
-	    "Content-Type: application/octet-stream\r\nContent-Length: %u" HEAD_END,
-	    size);
+	    "Content-Type: application/octet-stream\r\n%sContent-Length: %u" HEAD_END,
+	    extra_fields, size);
 	return resource;
+}
+
+static const struct resource *
+resource_for(struct span request)
+{
+	take_prefix(&request, SPAN("GET "));
+	const struct span target = take_before_any(&request, " ");
+
+	if (span_contains(target, SPAN(BULK_PATH)))
+		return &bulk;
+	if (span_contains(target, SPAN(HUGE_PATH)))
+		return &huge;
+	return span_contains(target, SPAN(LAST_PATH)) ? &last : &small;
 }
 
 /* This and the next return false when the connection is over. */
@@ -52,7 +65,7 @@ read_request(struct visitor *visitor)
 	if (!take_suffix(&request, SPAN(HEAD_END)))
 		return visitor->request_len < sizeof(visitor->request);
 
-	const struct resource *resource = span_contains(request, SPAN(BULK_PATH)) ? &bulk : &small;
+	const struct resource *resource = resource_for(request);
 	*visitor = (struct visitor){ .fd = visitor->fd,
 		.unsent_head = buffer_span(&resource->head),
 		.body_size = resource->size };
@@ -107,8 +120,10 @@ origin_serve(int listener)
 {
 	const int epoll = new_epoll();
 
-	small = resource_of_size(SMALL_SIZE);
-	bulk = resource_of_size(BULK_SIZE);
+	small = resource_of_size(SMALL_SIZE, "");
+	last = resource_of_size(SMALL_SIZE, "Connection: close\r\n");
+	bulk = resource_of_size(BULK_SIZE, "");
+	huge = resource_of_size(HUGE_SIZE, "");
 	watch(epoll, listener, EPOLLIN, NULL);
 	for (;;) {
 		struct epoll_event events[EVENT_BATCH];

@@ -3,5 +3,5 @@
 
 #include <stdnoreturn.h>
 
-/* Answers BULK_PATH with BULK_SIZE bytes and any other target with SMALL_SIZE, until killed. */
+/* Answers the paths of wire.h, and any other target as SMALL_PATH, until killed. */
 noreturn void origin_serve(int listener);

@@ -12,8 +12,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/report.h"
-#include "base/span.h"
+
+enum {
+	MAX_PROC_FILE_SIZE = 4096,
+};
+
+static cpu_set_t all_cores;
 
 void
 pin_to_core(size_t core)
@@ -31,16 +37,22 @@ size_t
 share_out_cores(void)
 {
 	size_t first = 0, last = CPU_SETSIZE - 1;
-	cpu_set_t cores;
 
-	if (sched_getaffinity(0, sizeof(cores), &cores) < 0 || CPU_COUNT(&cores) < 2)
+	if (sched_getaffinity(0, sizeof(all_cores), &all_cores) < 0 || CPU_COUNT(&all_cores) < 2)
 		fatal("the benchmark needs two cores");
-	while (!CPU_ISSET(first, &cores))
+	while (!CPU_ISSET(first, &all_cores))
 		first++;
-	while (!CPU_ISSET(last, &cores))
+	while (!CPU_ISSET(last, &all_cores))
 		last--;
 	pin_to_core(first);
 	return last;
+}
+
+void
+use_all_cores(void)
+{
+	if (sched_setaffinity(0, sizeof(all_cores), &all_cores) < 0)
+		fatal("sched_setaffinity: %m");
 }
 
 pid_t
@@ -54,6 +66,13 @@ process_fork(void)
 	if (child == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent))
 		_exit(EXIT_FAILURE);
 	return child;
+}
+
+void
+execute(const char *const argv[])
+{
+	execvp(argv[0], (char *const *)argv);
+	fatal("%s: %m", argv[0]);
 }
 
 bool
@@ -132,4 +151,33 @@ double
 group_resident_kib(pid_t leader)
 {
 	return sum_over_group(leader, resident_kib);
+}
+
+static struct buffer
+read_about(pid_t pid, const char *file)
+{
+	char *path = format_string("/proc/%d/task/%d/%s", pid, pid, file);
+	struct buffer text = { 0 };
+
+	if (!buffer_read_file(&text, path, MAX_PROC_FILE_SIZE))
+		fatal("%s: %m", path);
+	free(path);
+	return text;
+}
+
+double
+family_resident_kib(pid_t ancestor, const char *except)
+{
+	struct buffer name = read_about(ancestor, "comm"),
+		      children = read_about(ancestor, "children");
+	const bool counts = !span_equal(span_trim(buffer_span(&name)), span_of(except));
+	double kib = counts ? resident_kib(ancestor) : 0;
+	uint64_t child;
+
+	for (struct span rest = buffer_span(&children), word; take_item(&rest, ' ', &word);)
+		if (span_to_number(word, INT_MAX, &child))
+			kib += family_resident_kib((pid_t)child, except);
+	buffer_free(&name);
+	buffer_free(&children);
+	return kib;
 }

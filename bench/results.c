@@ -13,29 +13,38 @@ struct cell {
 };
 
 struct results {
-	uint64_t replies;
+	const struct suite *suite;
+	uint64_t verified;
 	struct cell cells[]; /* row by row, a subject each */
 };
 
-static const struct subject *const weir = &subjects[0];
+static size_t
+cell_count(const struct suite *suite)
+{
+	return suite->row_count * suite->subject_count;
+}
 
 static size_t
-cell_index(const struct row *row, const struct subject *subject)
+cell_index(const struct suite *suite, const struct row *row, const struct subject *subject)
 {
-	return (size_t)(row - rows) * subject_count + (size_t)(subject - subjects);
+	return (size_t)(row - suite->rows) * suite->subject_count +
+	    (size_t)(subject - suite->subjects);
 }
 
 struct results *
-results_new(void)
+results_new(const struct suite *suite)
 {
-	return must_have(
-	    calloc(1, sizeof(struct results) + row_count * subject_count * sizeof(struct cell)));
+	struct results *results =
+	    must_have(calloc(1, sizeof(*results) + cell_count(suite) * sizeof(struct cell)));
+
+	results->suite = suite;
+	return results;
 }
 
 void
 results_free(struct results *results)
 {
-	for (size_t i = 0; i < row_count * subject_count; i++)
+	for (size_t i = 0; i < cell_count(results->suite); i++)
 		buffer_free(&results->cells[i].costs);
 	free(results);
 }
@@ -52,9 +61,9 @@ void
 results_add(struct results *results, const struct row *row, const struct subject *subject,
     const struct sample *sample)
 {
-	struct cell *cell = &results->cells[cell_index(row, subject)];
+	struct cell *cell = &results->cells[cell_index(results->suite, row, subject)];
 
-	results->replies += sample->replies;
+	results->verified += sample->verified;
 	errors_add(&cell->errors, sample->errors);
 	if (isnan(sample->cost))
 		return;
@@ -67,7 +76,8 @@ results_add(struct results *results, const struct row *row, const struct subject
 static double
 median(const struct results *results, const struct row *row, const struct subject *subject)
 {
-	const struct buffer *costs = &results->cells[cell_index(row, subject)].costs;
+	const struct buffer *costs =
+	    &results->cells[cell_index(results->suite, row, subject)].costs;
 	const double *sorted = BUFFER_ITEMS(costs, double);
 	const size_t count = BUFFER_COUNT(costs, double);
 
@@ -77,19 +87,21 @@ median(const struct results *results, const struct row *row, const struct subjec
 static void
 print_cell(const struct results *results, const struct row *row, const struct subject *subject)
 {
+	const struct subject *weir = &results->suite->subjects[0];
 	const double cost = median(results, row, subject), ours = median(results, row, weir);
 
 	if (!isnan(cost))
 		printf(" %.*f", cost < 10 ? 2 : cost < 100, cost);
 	if (subject != weir && isfinite(ours / cost))
-		printf(" (%.*f)", ours / cost < 0.01 ? 3 : 2, ours / cost);
+		printf(" (%.*f)", ours / cost < 0.05 ? 3 : 2, ours / cost);
 	if (subject == weir && row->varies != NULL) {
-		const double ratio = ours / median(results, row_named(span_of(row->varies)), weir);
+		const double ratio =
+		    ours / median(results, row_named(results->suite, span_of(row->varies)), weir);
 
 		if (isfinite(ratio))
 			printf(" (%.2f × `%s`)", ratio, row->varies);
 	}
-	if (results->cells[cell_index(row, subject)].errors.count > 0)
+	if (results->cells[cell_index(results->suite, row, subject)].errors.count > 0)
 		printf(" **errors**");
 	printf(" |");
 }
@@ -97,8 +109,9 @@ print_cell(const struct results *results, const struct row *row, const struct su
 static bool
 was_tried(const struct results *results, const struct row *row)
 {
-	for (size_t i = 0; i < subject_count; i++) {
-		const struct cell *cell = &results->cells[cell_index(row, &subjects[i])];
+	for (size_t i = 0; i < results->suite->subject_count; i++) {
+		const struct cell *cell =
+		    &results->cells[cell_index(results->suite, row, &results->suite->subjects[i])];
 
 		if (cell->costs.len > 0 || cell->errors.count > 0)
 			return true;
@@ -109,39 +122,54 @@ was_tried(const struct results *results, const struct row *row)
 static void
 print_table(const struct results *results)
 {
+	const struct suite *suite = results->suite;
+
 	printf("| Row | Workload |");
-	for (size_t i = 0; i < subject_count; i++)
-		printf(" %s |", subjects[i].name);
+	for (size_t i = 0; i < suite->subject_count; i++)
+		printf(" %s |", suite->subjects[i].name);
 	printf("\n|---|---|");
-	for (size_t i = 0; i < subject_count; i++)
+	for (size_t i = 0; i < suite->subject_count; i++)
 		printf("--:|");
-	for (const struct row *row = rows; row < rows + row_count; row++) {
+	for (const struct row *row = suite->rows; row < suite->rows + suite->row_count; row++) {
 		if (!was_tried(results, row))
 			continue;
 		printf("\n| `%s` | %s |", row->name, row->title);
-		for (size_t i = 0; i < subject_count; i++)
-			print_cell(results, row, &subjects[i]);
+		for (size_t i = 0; i < suite->subject_count; i++)
+			print_cell(results, row, &suite->subjects[i]);
 	}
 	printf("\n\nLower is better. In brackets is weir's cost divided by that column's.\n");
+}
+
+static void
+print_errors(const struct results *results, const struct row *row)
+{
+	for (size_t i = 0; i < results->suite->subject_count; i++) {
+		const struct subject *subject = &results->suite->subjects[i];
+		const struct errors *errors =
+		    &results->cells[cell_index(results->suite, row, subject)].errors;
+
+		if (errors->count > 0)
+			printf("- `%s`, %s: %" PRIu64 ", the first being \"%s\"\n", row->name,
+			    subject->name, errors->count, errors->first);
+	}
 }
 
 bool
 results_print(const struct results *results)
 {
+	const struct suite *suite = results->suite;
 	struct errors total = { 0 };
 
-	print_table(results);
-	for (size_t i = 0; i < row_count * subject_count; i++)
+	for (size_t i = 0; i < cell_count(results->suite); i++)
 		errors_add(&total, results->cells[i].errors);
-	printf(
-	    "%" PRIu64 " replies verified, %" PRIu64 " errors.\n", results->replies, total.count);
-	for (size_t i = 0; i < row_count * subject_count; i++) {
-		const struct errors *errors = &results->cells[i].errors;
-
-		if (errors->count > 0)
-			printf("- `%s`, %s: %" PRIu64 ", the first being \"%s\"\n",
-			    rows[i / subject_count].name, subjects[i % subject_count].name,
-			    errors->count, errors->first);
-	}
+	if (results->verified == 0 && total.count == 0)
+		return true;
+	print_table(results);
+	printf("%" PRIu64 " %s verified, %" PRIu64 " errors.\n", results->verified, suite->verifies,
+	    total.count);
+	for (size_t i = 0; i < suite->row_count; i++)
+		print_errors(results, &suite->rows[i]);
+	printf("\n");
+	fflush(stdout);
 	return total.count == 0;
 }

@@ -17,7 +17,7 @@ static const struct workload downloads = { BY_CONNECT, THEN_REUSE, .bulk = true,
 	.clients = BULK_CLIENTS };
 
 /* A row that varies another comes soon after it, so that both meet the same machine. */
-const struct row rows[] = {
+static const struct row rows[] = {
 	{ "connect", "CONNECT, one request, close (µs)", microseconds_per_reply, SPEAKS_HTTP,
 	    .workload = &short_tunnels },
 	{ "connect-log", "The same with `--log` (µs)", microseconds_per_reply, IS_WEIR,
@@ -41,21 +41,24 @@ const struct row rows[] = {
 	{ "bulk", "Bulk tunnel (ms per GiB)", milliseconds_per_gib, .workload = &downloads },
 	{ "idle", "Idle tunnel (KiB resident)", kib_per_idle_tunnel, .workload = &idle_tunnels },
 };
-const size_t row_count = COUNT_OF(rows);
+
+const struct suite proxy_suite = { "proxy", "replies", rows, COUNT_OF(rows), proxies, PROXY_COUNT };
 
 const struct row *
-row_named(struct span name)
+row_named(const struct suite *suite, struct span name)
 {
-	for (size_t i = 0; i < row_count; i++)
-		if (span_equal(name, span_of(rows[i].name)))
-			return &rows[i];
+	for (size_t i = 0; i < suite->row_count; i++)
+		if (span_equal(name, span_of(suite->rows[i].name)))
+			return &suite->rows[i];
 	return NULL;
 }
 
 struct setup
 row_setup(const struct row *row, const char *weir_program)
 {
-	return (struct setup){ .workload = *row->workload,
+	return (struct setup){ .workload =
+				   row->workload != NULL ? *row->workload : (struct workload){ 0 },
+		.job = row->job,
 		.rules = row->rules > 0 ? row->rules : USUAL_RULES,
 		.logs = row->logs,
 		.weir_program = weir_program };

@@ -10,12 +10,23 @@ struct row {
 	const struct workload *workload;
 	unsigned rules; /* 0 for the usual number */
 	bool logs;
-	const char *varies; /* the name of the row that this one differs from in one respect */
+	uint8_t extra_turns; /* through the subjects in each round, where one trial says little */
+	const char *varies;  /* the name of the row that this one differs from in one respect */
+	const struct job *job;
 };
 
-extern const struct row rows[];
-extern const size_t row_count;
+/* One table. */
+struct suite {
+	const char *name;
+	const char *verifies; /* what a sample counts, in the plural */
+	const struct row *rows;
+	size_t row_count;
+	const struct subject *subjects; /* the first is weir, with which the others are compared */
+	size_t subject_count;
+};
+
+extern const struct suite proxy_suite, sandbox_suite;
 
 /* Returns NULL if there is none. */
-const struct row *row_named(struct span name);
+const struct row *row_named(const struct suite *suite, struct span name);
 struct setup row_setup(const struct row *row, const char *weir_program);

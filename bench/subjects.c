@@ -1,24 +1,16 @@
 #include "bench/subjects.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/report.h"
 #include "bench/floor.h"
 #include "bench/isolate.h"
+#include "bench/process.h"
 #include "bench/wire.h"
 
 #define PORT_TEXT TEXT_OF(PROXY_PORT)
 #define PROXY_ADDRESS "127.0.0.1:" PORT_TEXT
-#define SETTINGS_FILE SCRATCH("settings")
 #define RULES_FILE SCRATCH("rules")
-
-static noreturn void
-execute(const char *const argv[])
-{
-	execv(argv[0], (char *const *)argv);
-	fatal("%s: %m", argv[0]);
-}
 
 /* The rule that matches is in the middle, where a linear search has its average cost. */
 static void
@@ -122,11 +114,11 @@ become_microsocks(const struct setup *setup)
 	    (const char *[]){ "/usr/bin/microsocks", "-i", "127.0.0.1", "-p", PORT_TEXT, NULL });
 }
 
-const struct subject subjects[] = {
-	{ "weir", SPEAKS_HTTP | SPEAKS_SOCKS | KEEPS_ALIVE | FILTERS | IS_WEIR, become_weir },
-	{ "floor", SPEAKS_HTTP | SPEAKS_SOCKS | KEEPS_ALIVE, become_floor },
-	{ "Squid", SPEAKS_HTTP | KEEPS_ALIVE | FILTERS, become_squid },
-	{ "tinyproxy", SPEAKS_HTTP | FILTERS, become_tinyproxy },
-	{ "microsocks", SPEAKS_SOCKS, become_microsocks },
+const struct subject proxies[] = {
+	{ "weir", SPEAKS_HTTP | SPEAKS_SOCKS | KEEPS_ALIVE | FILTERS | IS_WEIR,
+	    .become = become_weir },
+	{ "floor", SPEAKS_HTTP | SPEAKS_SOCKS | KEEPS_ALIVE, .become = become_floor },
+	{ "Squid", SPEAKS_HTTP | KEEPS_ALIVE | FILTERS, .become = become_squid },
+	{ "tinyproxy", SPEAKS_HTTP | FILTERS, .become = become_tinyproxy },
+	{ "microsocks", SPEAKS_SOCKS, .become = become_microsocks },
 };
-const size_t subject_count = COUNT_OF(subjects);

@@ -3,12 +3,23 @@
 
 #include "bench/load.h"
 
+#define SETTINGS_FILE SCRATCH("settings")
+
+enum {
+	PROXY_COUNT = 5,
+};
+
 enum feature {
 	SPEAKS_HTTP = 1 << 0,
 	SPEAKS_SOCKS = 1 << 1,
 	KEEPS_ALIVE = 1 << 2, /* takes several plain HTTP requests on a connection */
 	FILTERS = 1 << 3,
 	IS_WEIR = 1 << 4,
+	/* Of sandboxes. */
+	WRAPS = 1 << 5,
+	REACHES_OUT = 1 << 6,
+	NEEDS_NO_PROXY_VARIABLE = 1 << 7,
+	MATCHES_THOUSANDS = 1 << 8, /* of files, with globs */
 };
 
 struct setup {
@@ -16,15 +27,17 @@ struct setup {
 	unsigned rules;
 	bool logs;
 	const char *weir_program;
+	const struct job *job; /* for a sandbox */
+	const char *tree_path;
 };
 
 struct subject {
 	const char *name;
 	unsigned features;
-	/* Turns the calling process into the subject, serving on PROXY_PORT. Does not return. */
+	/* Turns the calling process into the subject, and never returns. */
 	void (*become)(const struct setup *setup);
+	const char *installed_as; /* if set, the subject is left out when this file is missing */
 };
 
-/* The first is weir, with which the others are compared. */
-extern const struct subject subjects[];
-extern const size_t subject_count;
+/* Each serves on PROXY_PORT. */
+extern const struct subject proxies[PROXY_COUNT];

@@ -25,6 +25,15 @@ enum {
 
 static const double warm_up_seconds = 0.1;
 
+void
+capture_output(void)
+{
+	const int output = open(OUTPUT_FILE, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	if (output < 0 || dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0)
+		fatal("%s: %m", OUTPUT_FILE);
+}
+
 static pid_t
 start_subject(const struct trial *trial)
 {
@@ -32,15 +41,13 @@ start_subject(const struct trial *trial)
 
 	if (pid > 0)
 		return pid;
-	const int output = open(OUTPUT_FILE, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	if (output < 0 || dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0)
-		fatal("%s: %m", OUTPUT_FILE);
+	capture_output();
 	pin_to_core(trial->core);
 	trial->subject->become(&trial->setup);
 	fatal("%s did not start", trial->subject->name);
 }
 
-static void
+void
 report_output(const struct subject *subject)
 {
 	const int fd = open(OUTPUT_FILE, O_RDONLY | O_CLOEXEC);
@@ -129,7 +136,7 @@ run_trial(const struct trial *trial, double (*gauge)(pid_t), double seconds, uin
 		if (result.replies > 0)
 			sample.cost = (gauge(pid) - before) / (double)result.replies;
 		load_release(&result);
-		sample.replies = result.replies;
+		sample.verified = result.replies;
 		errors_add(&sample.errors, result.errors);
 	} else {
 		sample.errors = (struct errors){ 1, "did not start" };

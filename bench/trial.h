@@ -11,10 +11,14 @@ struct trial {
 };
 
 struct sample {
-	double cost; /* not a number if nothing could be measured */
-	uint64_t replies;
+	double cost;	   /* not a number if nothing could be measured */
+	uint64_t verified; /* replies or launches */
 	struct errors errors;
 };
+
+/* Sends this process's stdout and stderr to a file, from which report_output repeats them. */
+void capture_output(void);
+void report_output(const struct subject *subject);
 
 struct sample microseconds_per_reply(const struct trial *trial);
 struct sample milliseconds_per_gib(const struct trial *trial);

@@ -10,17 +10,21 @@
 
 #define SMALL_PATH "/small"
 #define BULK_PATH "/bulk"
+#define HUGE_PATH "/huge"
+#define LAST_PATH "/last" /* as SMALL_PATH, but tells the client to close */
 #define HEAD_END "\r\n\r\n"
 
 /* Fixed ports are safe, since the network namespace is ours. */
 #define ORIGIN_PORT 8080
 #define PROXY_PORT 3128
 
+#define SMALL_SIZE 512
+#define HUGE_SIZE 1073741824
+
 #define QUOTED(text) #text
 #define TEXT_OF(macro) QUOTED(macro)
 
 enum {
-	SMALL_SIZE = 512,
 	BULK_SIZE = 32 << 20,
 	BODY_PIECE_SIZE = 256 << 10,
 	EVENT_BATCH = 128,
