@@ -8,17 +8,32 @@
 
 #include "base/report.h"
 #include "sandbox/filter.h"
+#include "sandbox/landlock.h"
 #include "sandbox/privileges.h"
 #include "sandbox/proc.h"
 #include "sandbox/sandbox.h"
 
-/* In order: mounting needs capabilities, and a filter needs no_new_privs. */
-static void
-confine(void)
+/* Without this one, uid 0 cannot be mapped into a nested user namespace. */
+static uint32_t
+kept_capabilities(const struct confinement *rules)
 {
-	proc_mount();
-	privileges_drop();
-	filter_install();
+	return rules->allows_nested_namespaces && geteuid() == 0 ? CAP_TO_MASK(CAP_SETFCAP)
+								 : NO_CAPABILITIES;
+}
+
+/* In order: mounting needs capabilities, and Landlock and a filter need no_new_privs. */
+static void
+confine(const struct isolation *isolation, const struct broker *broker)
+{
+	const struct confinement *const rules = isolation->boundary->rules;
+
+	proc_mount(rules);
+	privileges_drop(kept_capabilities(rules));
+	landlock_confine(isolation);
+
+	const int listener = filter_install(isolation);
+	if (listener >= 0)
+		broker_attach(broker, isolation, listener);
 }
 
 /* execvp also says EACCES when it found nothing and a folder of PATH was closed to it. */
@@ -54,25 +69,25 @@ execute(char *const argv[])
 }
 
 void
-command_start(
-    struct command *command, char *const argv[], struct job *job, const struct boundary *boundary)
+command_start(struct command *command, char *const argv[], struct job *job,
+    const struct isolation *isolation, const struct broker *broker)
 {
 	int gate[2];
 	char byte;
 
-	(void)boundary;
 	command->pid = pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;
 	if (command->pid < 0)
 		fatal("cannot start the command: %m");
 	if (command->pid == 0) {
 		close(gate[1]);
-		confine();
+		confine(isolation, broker);
 		job_restore_signals(job);
 		if (read(gate[0], &byte, 1) != 1)
 			_exit(STATUS_WEIR_FAILED);
 		execute(argv);
 	}
 	close(gate[0]);
+	broker_close_channel(broker);
 	command->gate = gate[1];
 	job_adopt(job, command->pid);
 }

@@ -1,7 +1,7 @@
 /* The process that becomes the user's command. */
 #pragma once
 
-#include "sandbox/boundary.h"
+#include "sandbox/broker/broker.h"
 #include "sandbox/job.h"
 
 struct command {
@@ -10,6 +10,6 @@ struct command {
 };
 
 /* The process confines itself, and then waits for command_release. Failure is fatal. */
-void command_start(
-    struct command *command, char *const argv[], struct job *job, const struct boundary *boundary);
+void command_start(struct command *command, char *const argv[], struct job *job,
+    const struct isolation *isolation, const struct broker *broker);
 void command_release(struct command *command);

@@ -1,4 +1,9 @@
 #pragma once
 
-/* Installs the system call filter on the caller and its descendants. Failure is fatal. */
-void filter_install(void);
+#include "sandbox/isolation.h"
+
+/*
+ * Installs the system call filter on the caller and its descendants. Returns the listener for the
+ * broker, or -1 if the isolation needs none. Failure is fatal.
+ */
+int filter_install(const struct isolation *isolation);

@@ -60,7 +60,7 @@ serve(int requests, char *const arguments[])
 {
 	unsigned char number;
 
-	privileges_drop();
+	privileges_drop(NO_CAPABILITIES);
 	if (prctl(PR_SET_DUMPABLE, 0UL) != 0 ||
 	    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL) != 0 ||
 	    dup2(requests, STDIN_FILENO) < 0 || close_range(STDOUT_FILENO, ~0U, 0) != 0)

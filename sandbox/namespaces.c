@@ -144,7 +144,13 @@ namespaces_enter_user(void)
 }
 
 void
-namespaces_enter_rest(void)
+namespaces_enter_network(void)
 {
-	unshare_or_explain(CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWPID);
+	unshare_or_explain(CLONE_NEWNET | CLONE_NEWIPC);
+}
+
+void
+namespaces_enter_pids(void)
+{
+	unshare_or_explain(CLONE_NEWPID);
 }

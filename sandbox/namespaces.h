@@ -4,5 +4,7 @@
 /* Moves the caller into new user and mount namespaces, with its own ids and every capability there.
  */
 void namespaces_enter_user(void);
-/* Then into new network and IPC namespaces, and its later children into a new PID namespace. */
-void namespaces_enter_rest(void);
+/* Then into new network and IPC namespaces. */
+void namespaces_enter_network(void);
+/* Puts the caller's later children into a new PID namespace. */
+void namespaces_enter_pids(void);

@@ -1,7 +1,6 @@
 #include "sandbox/privileges.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -26,12 +25,30 @@ privileges_can_map_ids(void)
 }
 
 void
-privileges_drop(void)
+privileges_use(uint32_t kept, uint32_t in_use)
 {
-	/* Root would get the bounding set back on exec. EINVAL marks the kernel's last one. */
-	for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability, 0UL, 0UL, 0UL) == 0;)
-		capability++;
-	if (errno != EINVAL || syscall(SYS_capset, &none.header, none.sets) != 0 ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) != 0)
+	struct capabilities own = none;
+
+	own.sets[0].permitted = kept;
+	own.sets[0].effective = in_use;
+	if (syscall(SYS_capset, &own.header, own.sets) != 0)
+		fatal("cannot set capabilities: %m");
+}
+
+/* Root would get the bounding set back on exec. */
+static bool
+limit_bounding_set(uint32_t kept)
+{
+	for (unsigned long capability = 0;; capability++, kept >>= 1) {
+		if ((kept & 1) == 0 && prctl(PR_CAPBSET_DROP, capability, 0UL, 0UL, 0UL) != 0)
+			return errno == EINVAL; /* past the kernel's last one */
+	}
+}
+
+void
+privileges_drop(uint32_t kept)
+{
+	if (!limit_bounding_set(kept) || prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) != 0)
 		fatal("cannot drop privileges: %m");
+	privileges_use(kept, kept);
 }

@@ -1,9 +1,10 @@
 /*
- * The launch, as a checklist. Five processes come of it:
+ * The launch, as a checklist. These processes come of it:
  *
  *   launcher        in every namespace of the sandbox but that of its PIDs
  *    +- weir-proxy  in the host's namespaces, and in a session of its own
  *    +- keeper      builds the view of the files and keeps it whole; in a session of its own
+ *    +- broker      if Landlock is not enough, makes some calls for the command; likewise
  *    +- init        PID 1: adopts orphans, and takes every process with it when it dies
  *    +- command     PID 2
  */
@@ -15,6 +16,7 @@
 #include "sandbox/environment.h"
 #include "sandbox/namespaces.h"
 #include "sandbox/network.h"
+#include "sandbox/proc.h"
 #include "sandbox/supervise.h"
 
 static void
@@ -30,6 +32,22 @@ build_network(const struct launch *launch, const struct sidecar *proxy)
 	environment_name_proxy(network.proxy_port);
 }
 
+static void
+start_processes(const struct launch *launch, struct supervisor *supervisor)
+{
+	const struct isolation isolation =
+	    isolation_choose(&supervisor->files.plan.boundary, &supervisor->job, launch->quiet);
+
+	supervisor->signals = job_capture_signals(&supervisor->job);
+	supervisor->broker = broker_start(&isolation);
+	/* The first child in a PID namespace is its init. */
+	namespaces_enter_pids();
+	init_start(&supervisor->init, launch->arguments);
+	keeper_guard(&supervisor->files.keeper, supervisor->init.pid);
+	command_start(&supervisor->command, launch->command, &supervisor->job, &isolation,
+	    &supervisor->broker);
+}
+
 int
 sandbox_run(const struct launch *launch)
 {
@@ -43,16 +61,11 @@ sandbox_run(const struct launch *launch)
 
 	namespaces_enter_user();
 	files_prepare(&supervisor.files, launch, &inherited);
-	namespaces_enter_rest();
+	namespaces_enter_network();
 	build_network(launch, &supervisor.proxy);
+	proc_seal_host(supervisor.files.plan.boundary.rules);
 	files_enter(&supervisor.files);
-
-	/* The first child in a PID namespace is its init. */
-	supervisor.signals = job_capture_signals(&supervisor.job);
-	init_start(&supervisor.init, launch->arguments);
-	keeper_guard(&supervisor.files.keeper, supervisor.init.pid);
-	command_start(
-	    &supervisor.command, launch->command, &supervisor.job, &supervisor.files.plan.boundary);
+	start_processes(launch, &supervisor);
 	descriptors_release(&inherited);
 
 	return supervise(&supervisor);

@@ -110,6 +110,10 @@ await_command(struct supervisor *supervisor)
 		if (await_event(supervisor) && !hear_proxy(supervisor))
 			lose_proxy(supervisor);
 		relay_signals(supervisor);
+		if (broker_has_died(&supervisor->broker))
+			notices_post(&supervisor->notices,
+			    "the broker has died; the calls that it made for the command, such as "
+			    "connect, fail now");
 		if (waitpid(supervisor->command.pid, &status, WNOHANG | WUNTRACED) <= 0)
 			continue;
 		if (!WIFSTOPPED(status))
@@ -151,6 +155,7 @@ supervise(struct supervisor *supervisor)
 
 	publisher_close(&supervisor->publisher);
 	init_stop(&supervisor->init);
+	broker_stop(&supervisor->broker);
 	job_ended(&supervisor->job, wait_status);
 	files_finish(&supervisor->files);
 	drain_proxy(supervisor);

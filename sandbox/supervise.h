@@ -12,6 +12,7 @@ struct supervisor {
 	int signals;
 	struct job job;
 	struct files files;
+	struct broker broker;
 	struct init init;
 	struct command command;
 	struct sidecar proxy;

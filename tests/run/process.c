@@ -80,7 +80,7 @@ SCENARIO(process, state_is_inherited)
 		"pwd",
 		"ls /proc/self/fd 7</dev/null",
 		"ls /proc/self/fd <&- 2>&-",
-		"env | grep -vi -e _proxy= -e ^_= | sort",
+		"env | grep -viE '_proxy=|^_=|tmpdir=|cache' | sort",
 	};
 	static const char setup[] = "umask 027; ulimit -Sn 99; ODD=$'a\\nb' env "
 				    "--ignore-signal=HUP,PIPE,CHLD --block-signal=USR1";

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "tests/support/world.h"
+#include "tests/run/kernels.h"
 
 #define CTRL_C "\003"
 #define CTRL_Z "\032"
@@ -141,14 +141,16 @@ SCENARIO(terminal, ctrl_c_ends_a_loop)
 	close_shell(outer, 130);
 }
 
-SCENARIO(terminal, a_shell_inside_has_job_control)
+ON_EACH_KERNEL(terminal, a_shell_inside_has_job_control)
 {
-	static const char *const commands[] = {
-		"weir run env PS1='inner> ' bash --norc --noediting -i\n",
-		"weir run env PS1='inner> ' dash -i\n",
+	const char *const weir = text(WEIR_ON, kernel);
+	const char *const commands[] = {
+		text("%s env PS1='inner> ' bash --norc --noediting -i\n", weir),
+		text("%s env PS1='inner> ' dash -i\n", weir),
 		/* The script reads the terminal afterwards. */
-		("sh -c 'weir run env PS1=\"inner> \" bash --norc --noediting -i; s=$?; "
-		 "stty -echo; exit $s'\n"),
+		text("sh -c '%s env PS1=\"inner> \" bash --norc --noediting -i; s=$?; "
+		     "stty -echo; exit $s'\n",
+		    weir),
 	};
 	const struct process outer = open_shell();
 
@@ -222,4 +224,97 @@ SCENARIO(terminal, the_command_cannot_type_into_it)
 	expect("8\n");
 	check_contains(expect(PROMPT), "Operation not permitted");
 	close_shell(outer, 1);
+}
+
+ON_EACH_KERNEL(terminal, vim_edits_suspends_and_follows_a_resize)
+{
+	const struct process outer = open_shell();
+
+	type(text("TERM=linux " WEIR_ON "vim -u NONE -i NONE --cmd 'set nocp' "
+		  "--cmd 'au VimResized * call setline(1, \"wide\" . &columns)' note\n",
+	    kernel));
+	expect("[New]");
+	CHECK(ioctl(master, TIOCSWINSZ, &(struct winsize){ .ws_row = 31, .ws_col = 97 }) == 0);
+	expect("wide97");
+	type(CTRL_Z);
+	expect("Stopped");
+	expect(PROMPT);
+	type("fg\n");
+	expect("wide97");
+	type(":wq\r");
+	expect(PROMPT);
+	check_equal(read_file("note"), "wide97\n");
+	close_shell(outer, 0);
+}
+
+/* Runs `inner` from a script, which thus shares its group. Returns all that they print. */
+static const char *
+from_a_script(const char *launcher, const char *inner)
+{
+	write_file("inner.sh", inner);
+	write_file("outer.sh",
+	    text("trap 'echo outside hit' USR1\n"
+		 "before=$(nice; ionice)\n"
+		 "%s bash inner.sh\n"
+		 "[ \"$before\" = \"$(nice; ionice)\" ] || echo outside slowed\n"
+		 "echo end\n",
+		launcher));
+
+	const struct process script = start_on_terminal("bash outer.sh");
+	const char *const screen = expect("end\n");
+	check_status(finish(script), 0);
+	close(master);
+	return screen;
+}
+
+ON_EACH_KERNEL(terminal, a_shared_group_is_signalled_inside_only)
+{
+	static const char signal_all[] =
+	    "sleep 100 & trap 'echo inside hit' USR1\n"
+	    "exec 2>&-; kill -USR1 0\n"
+	    "while wait $!; s=$?; [ -e /proc/$! ]; do :; done; echo $s\n";
+	const char *const weir = text(WEIR_ON, kernel);
+
+	check_contains(from_a_script("", signal_all), "outside hit");
+	check_equal(from_a_script(weir, signal_all), "inside hit\n138\nend\n");
+	check_equal(from_a_script(weir, "kill -USR1 0; echo survived"), "end\n");
+	check_equal(
+	    from_a_script(weir, "timeout 0.1 sh -c 'sleep 100; :' | cat; echo ${PIPESTATUS[0]}"),
+	    "124\nend\n");
+}
+
+SCENARIO(terminal, a_shared_group_keeps_its_priority)
+{
+	static const char *const scripts[] = { "renice -n 19 -g 0", "ionice -c 3 -P 0" };
+
+	for (EACH(script, scripts)) {
+		check_contains(from_a_script("", *script), "outside slowed");
+		check_lacks(from_a_script("weir run", *script), "outside slowed");
+	}
+	check_equal(from_a_script("weir run", "nice -n 40 nice"), "19\nend\n");
+}
+
+/* A terminal with O_ASYNC and no owner signals its foreground group when input arrives. */
+ON_EACH_KERNEL(terminal, input_signals_stay_inside)
+{
+	const char *const launchers[] = { "", text(WEIR_ON, kernel) };
+
+	write_file("async.py",
+	    "import os\n"
+	    "from fcntl import *\n"
+	    "from signal import *\n"
+	    "pthread_sigmask(SIG_BLOCK, {SIGUSR1})\n"
+	    "tty = os.open('/dev/tty', os.O_RDONLY)\n"
+	    "fcntl(tty, F_SETSIG, SIGUSR1); fcntl(tty, F_SETFL, os.O_ASYNC)\n"
+	    "print('ready', flush=True); print(sigwait({SIGUSR1}).name)\n");
+	for (EACH(launcher, launchers)) {
+		write_file("outer.sh",
+		    text("trap 'echo hit' USR1; %s python3 async.py; echo end", *launcher));
+		const struct process script = start_on_terminal("bash outer.sh");
+		expect("ready\n");
+		type("\n");
+		check_equal(expect("end\n"), **launcher ? "SIGUSR1\nend\n" : "SIGUSR1\nhit\nend\n");
+		finish(script);
+		close(master);
+	}
 }

@@ -1,0 +1,203 @@
+#include "sandbox/broker/caller.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/pidfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "base/span.h"
+#include "sandbox/broker/powers.h"
+#include "sandbox/broker/task.h"
+
+enum {
+	PIDFD_OF_THREAD = O_EXCL, /* PIDFD_THREAD, of Linux 6.9 */
+	/* The kernel's ERESTARTSYS, which delivering a signal turns into a restart or EINTR. */
+	RESTART_AFTER_SIGNAL = 512,
+};
+
+/* A struct iovec whose address is not ours. */
+struct remote_bytes {
+	uint64_t address, len;
+};
+
+bool
+caller_is_waiting(const struct caller *caller)
+{
+	return TEMP_FAILURE_RETRY(
+		   ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &caller->call.id)) == 0;
+}
+
+void
+caller_answer(const struct caller *caller, int answer)
+{
+	const struct seccomp_notif_resp response = {
+		.id = caller->call.id,
+		.error = answer > 0 ? -answer : 0,
+		.flags = answer == ANSWER_PROCEED ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0,
+	};
+
+	if (answer != ANSWER_GIVEN)
+		TEMP_FAILURE_RETRY(ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_SEND, &response));
+}
+
+bool
+caller_is_interrupted(const struct caller *caller)
+{
+	struct task_status own, first;
+
+	if (!caller_is_waiting(caller) || !task_read_status(caller_thread(caller), &own))
+		return true;
+	/* A signal for the process goes to its first thread, unless that blocks it. */
+	if (own.process != caller_thread(caller) && task_read_status(own.process, &first))
+		own.pending_for_process &= first.blocked;
+	return ((own.pending | own.pending_for_process) & ~own.blocked) != 0;
+}
+
+int
+caller_interruption(const struct caller *caller)
+{
+	struct task_status status;
+
+	if (!task_read_status(caller_thread(caller), &status))
+		return EINTR;
+
+	/* Were another thread to take the signal, the kernel's own code would reach the program. */
+	const uint64_t own =
+	    status.pending | (status.is_only_thread ? status.pending_for_process : 0);
+	return (own & ~status.blocked) != 0 ? RESTART_AFTER_SIGNAL : EINTR;
+}
+
+static bool
+transfer(const struct caller *caller, long call, size_t argument, const void *bytes, size_t len)
+{
+	const struct remote_bytes local = { (uintptr_t)bytes, len };
+	const struct remote_bytes remote = { caller->call.data.args[argument], len };
+
+	powers_raise();
+	const long copied = syscall(call, caller_thread(caller), &local, 1UL, &remote, 1UL, 0UL);
+	powers_lower();
+	if (copied >= 0)
+		errno = EFAULT;
+	return copied == (long)len;
+}
+
+bool
+caller_read(const struct caller *caller, size_t argument, void *bytes, size_t len)
+{
+	return transfer(caller, SYS_process_vm_readv, argument, bytes, len) &&
+	    caller_is_waiting(caller);
+}
+
+bool
+caller_write(const struct caller *caller, size_t argument, const void *bytes, size_t len)
+{
+	return caller_is_waiting(caller) &&
+	    transfer(caller, SYS_process_vm_writev, argument, bytes, len);
+}
+
+static int
+open_pidfd(pid_t thread)
+{
+	struct task_status status;
+	int pidfd = pidfd_open(thread, PIDFD_OF_THREAD);
+
+	if (pidfd < 0 && errno == EINVAL)
+		pidfd = pidfd_open(thread, 0);
+	if (pidfd < 0 && task_read_status(thread, &status))
+		pidfd = pidfd_open(status.process, 0);
+	return pidfd;
+}
+
+int
+caller_copy_descriptor(const struct caller *caller, int number)
+{
+	const int pidfd = open_pidfd(caller_thread(caller));
+
+	if (pidfd < 0)
+		return -1;
+	powers_raise();
+	const int fd = caller_is_waiting(caller) ? pidfd_getfd(pidfd, number, 0) : -1;
+	powers_lower();
+	close(pidfd);
+	return fd;
+}
+
+int
+caller_give_descriptor(const struct caller *caller, int fd, bool close_on_exec)
+{
+	const struct seccomp_notif_addfd gift = {
+		.id = caller->call.id,
+		.srcfd = (uint32_t)fd,
+		.newfd_flags = close_on_exec ? O_CLOEXEC : 0,
+	};
+
+	return (int)TEMP_FAILURE_RETRY(ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift));
+}
+
+static int
+open_link(const struct caller *caller, const char *name)
+{
+	powers_raise();
+	const int fd = task_open(caller_thread(caller), name, O_PATH);
+	powers_lower();
+	return fd;
+}
+
+static bool
+adopt_root(const struct caller *caller)
+{
+	const int root = open_link(caller, "root");
+
+	if (root < 0)
+		return false;
+	powers_raise();
+	const bool adopted = fchdir(root) == 0 && chroot(".") == 0;
+	powers_lower();
+	close(root);
+	return adopted;
+}
+
+/* /proc/self would be the broker, so its links are followed here and taken off the path. */
+static int
+take_start(const struct caller *caller, struct span *path)
+{
+	struct span rest = *path;
+	uint64_t number;
+	const bool is_self =
+	    take_prefix(&rest, SPAN("/proc/self")) || take_prefix(&rest, SPAN("/proc/thread-self"));
+
+	if (take_prefix(&rest, is_self ? SPAN("/fd/") : SPAN("/dev/fd/")) &&
+	    span_to_number(take_before_any(&rest, "/"), INT_MAX, &number)) {
+		*path = rest;
+		return caller_copy_descriptor(caller, (int)number);
+	}
+	if (is_self && take_prefix(&rest, SPAN("/cwd/"))) {
+		*path = rest;
+		return open_link(caller, "cwd");
+	}
+	if (is_self && take_prefix(&rest, SPAN("/root/")))
+		*path = rest;
+	else if (path->data[0] != '/')
+		return open_link(caller, "cwd");
+	return open("/", O_PATH | O_CLOEXEC);
+}
+
+int
+caller_resolve(const struct caller *caller, const char *path)
+{
+	struct span rest = span_of(path);
+	const int start = adopt_root(caller) ? take_start(caller, &rest) : -1;
+
+	if (start < 0 || rest.len == 0)
+		return start;
+
+	const char *const relative = rest.data + strspn(rest.data, "/");
+	const int fd = openat(start, *relative != '\0' ? relative : ".", O_PATH | O_CLOEXEC);
+	close(start);
+	return fd;
+}

@@ -1,0 +1,9 @@
+/* The calls that could signal outside, where Landlock cannot. Each returns the caller's answer. */
+#pragma once
+
+#include "sandbox/broker/caller.h"
+
+/* kill(0, ...), where the command started in `shared_group`. */
+int serve_group_kill(const struct caller *caller, pid_t shared_group);
+/* fcntl(F_SETFL) with O_ASYNC, and ioctl(FIOASYNC). */
+int serve_async(const struct caller *caller);

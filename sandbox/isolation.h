@@ -1,0 +1,25 @@
+/* Which of the kernel's mechanisms enforces what, for one run on this kernel. */
+#pragma once
+
+#include "sandbox/boundary.h"
+#include "sandbox/job.h"
+
+struct isolation {
+	const struct boundary *boundary;
+	int landlock_abi; /* 0 without Landlock */
+	bool landlock_writes;
+	bool landlock_sockets;
+	bool landlock_signals;
+	bool broker_sockets;
+	bool broker_signals;
+	bool shares_group; /* the command starts in a process group with processes outside */
+};
+
+struct isolation isolation_choose(
+    const struct boundary *boundary, const struct job *job, bool quiet);
+
+static inline bool
+isolation_needs_broker(const struct isolation *isolation)
+{
+	return isolation->broker_sockets || isolation->broker_signals;
+}
