@@ -178,8 +178,9 @@ type_of(int folder, const char *name)
 {
 	struct stat file;
 
-	return fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) == 0 ? IFTODT(file.st_mode)
-								      : DT_UNKNOWN;
+	if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) != 0)
+		return DT_UNKNOWN;
+	return (unsigned char)IFTODT(file.st_mode);
 }
 
 static void

@@ -19,7 +19,7 @@
 enum {
 	CHANNEL_FD = STDERR_FILENO + 1,
 	/* Its processes are dead long before, but init lasts until somebody has reaped them all. */
-	INIT_END_MS = 1000,
+	INIT_END_MS = 250,
 };
 
 struct duty {

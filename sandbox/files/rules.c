@@ -66,6 +66,8 @@ allow(struct plan *plan, const struct path_rule *rule, const char *path)
 	grant.node = tree_resolve(&plan->tree, plan->workdir, path, &grant.links);
 	if (grant.node == NULL)
 		fatal("%s: %s", rule->name, strerror(ELOOP));
+	if (writes && strcmp(grant.node->path, "/proc") == 0)
+		fatal("%s: the sandbox has its own /proc, which no rule can change", rule->name);
 	if (grant.node->type == NODE_VIRTUAL || (grant.node->marks & MARK_DEVICE)) {
 		buffer_free(&grant.links);
 		return;

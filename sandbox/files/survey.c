@@ -168,6 +168,27 @@ has_any_index_changed(const struct survey *survey)
 }
 
 static void
+survey_path(struct survey *survey, const struct node *node)
+{
+	survey->path.len = 0;
+	buffer_add(&survey->path, span_of(node->path));
+	enter(survey, AT_FDCWD, node->path, (int)survey->plan->rules->search_depth);
+}
+
+/* The git folders of new work trees and submodules lie within the known ones. */
+static void
+survey_git_folder(struct survey *survey, struct node *git)
+{
+	static const char *const places[] = { "worktrees", "modules" };
+
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		const struct node *place = tree_child(&survey->plan->tree, git, span_of(places[i]));
+		if (node_access(place, 0) == ACCESS_WRITE)
+			survey_path(survey, place);
+	}
+}
+
+static void
 survey_roots(struct survey *survey, const struct node *node, uint64_t deadline)
 {
 	if (node->is_searched) {
@@ -175,9 +196,7 @@ survey_roots(struct survey *survey, const struct node *node, uint64_t deadline)
 		const bool is_whole =
 		    node == survey->plan->workdir && has_any_index_changed(survey);
 		survey->deadline = is_whole ? UINT64_MAX : deadline;
-		survey->path.len = 0;
-		buffer_add(&survey->path, span_of(node->path));
-		enter(survey, AT_FDCWD, node->path, (int)survey->plan->rules->search_depth);
+		survey_path(survey, node);
 	}
 	for (EACH_CHILD(child, node))
 		survey_roots(survey, child, deadline);
@@ -189,6 +208,8 @@ survey_report(struct plan *plan, struct timespec start, uint64_t run_ms)
 	struct survey survey = { .plan = plan, .start = start };
 
 	survey_roots(&survey, plan->tree.root, monotonic_ms() + LEAST_MS + run_ms / SHARE_OF_RUN);
+	for (EACH_ITEM(struct node *, git, &plan->git_folders))
+		survey_git_folder(&survey, *git);
 	if (survey.reports > MAX_REPORTS)
 		report("and so were %u more", survey.reports - MAX_REPORTS);
 	buffer_free(&survey.path);
