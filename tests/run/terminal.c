@@ -234,7 +234,10 @@ ON_EACH_KERNEL(terminal, vim_edits_suspends_and_follows_a_resize)
 		  "--cmd 'au VimResized * call setline(1, \"wide\" . &columns)' note\n",
 	    kernel));
 	expect("[New]");
+	type(":echo toupper('started')\r");
+	expect("STARTED");
 	CHECK(ioctl(master, TIOCSWINSZ, &(struct winsize){ .ws_row = 31, .ws_col = 97 }) == 0);
+	type("\f"); /* vim may not look at the signal until it gets a key */
 	expect("wide97");
 	type(CTRL_Z);
 	expect("Stopped");
