@@ -47,7 +47,7 @@ relative_base(const char *source)
 	    realpath(spelled, real) == NULL)
 		return NULL;
 	if (is_same_place(real, user_path(USER_CLAUDE, "")))
-		return must_have(strdup(real));
+		return format_string("%s/", real);
 	folder = span_of(real);
 	return take_suffix(&folder, SPAN("/.claude")) ? format_string("%.*s/", SPAN_ARGS(folder))
 						      : NULL;

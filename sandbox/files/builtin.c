@@ -9,6 +9,7 @@
 
 #include "base/home.h"
 #include "sandbox/files/git.h"
+#include "sandbox/files/protect.h"
 #include "sandbox/files/rules.h"
 
 /* clang-format off */
@@ -18,12 +19,12 @@ static const char *const project_files[] = {
 	".ripgreprc", ".vscode", ".zprofile", ".zshrc", NULL,
 };
 static const char *const more_home_files[] = {
-	".bash_login", ".bash_logout", ".zlogin", ".zshenv", NULL,
+	".bash_aliases", ".bash_login", ".bash_logout", ".zlogin", ".zshenv", NULL,
 };
 static const char *const claude_files[] = {
 	"agents", "commands", "hooks", "settings.json", "settings.local.json", "skills", NULL,
 };
-static const char *const config_files[] = { "git", "weir", NULL };
+static const char *const config_files[] = { "autostart", "fish", "git", "systemd", "weir", NULL };
 
 static const char *const home_stores[] = {
 	".aws", ".azure", ".cargo/credentials", ".cargo/credentials.toml", ".docker/config.json",
@@ -41,11 +42,21 @@ static const char *const config_stores[] = {
 /* clang-format on */
 
 static void
-protect_all(struct plan *plan, struct node *folder, const char *const names[], unsigned marks,
-    enum placeholder placeholder)
+protect_all(
+    struct plan *plan, struct node *folder, const char *const names[], enum placeholder placeholder)
 {
 	for (; folder != NULL && *names != NULL; names++)
-		tree_protect(&plan->tree, folder, *names, marks, placeholder);
+		protect(plan, folder, *names, placeholder);
+}
+
+/* Some name programs to run, so they are held even if absent, where that takes no new folders. */
+static void
+hide_all(
+    struct plan *plan, struct node *folder, const char *const names[], enum placeholder placeholder)
+{
+	for (; folder != NULL && *names != NULL; names++)
+		tree_protect(&plan->tree, folder, *names, MARK_STORE,
+		    strchr(*names, '/') == NULL ? placeholder : PLACEHOLDER_NONE);
 }
 
 /* Takes the path, which may be NULL. */
@@ -76,8 +87,8 @@ mark_ssh(struct plan *plan, struct node *home)
 static void
 mark_config(struct plan *plan, struct node *config)
 {
-	protect_all(plan, config, config_stores, MARK_STORE, PLACEHOLDER_NONE);
-	protect_all(plan, config, config_files, MARK_DENY_WRITE, PLACEHOLDER_LINK);
+	hide_all(plan, config, config_stores, PLACEHOLDER_NONE);
+	protect_all(plan, config, config_files, PLACEHOLDER_LINK);
 }
 
 static void
@@ -86,12 +97,12 @@ mark_home(struct plan *plan, struct node *home)
 	if (home == NULL)
 		return;
 	mark_ssh(plan, home);
-	protect_all(plan, home, home_stores, MARK_STORE, PLACEHOLDER_NONE);
-	protect_all(plan, home, project_files, MARK_DENY_WRITE, PLACEHOLDER_LINK);
-	protect_all(plan, home, more_home_files, MARK_DENY_WRITE, PLACEHOLDER_LINK);
+	hide_all(plan, home, home_stores, PLACEHOLDER_LINK);
+	protect_all(plan, home, project_files, PLACEHOLDER_LINK);
+	protect_all(plan, home, more_home_files, PLACEHOLDER_LINK);
 	mark_config(plan, tree_protect(&plan->tree, home, ".config", 0, PLACEHOLDER_NONE));
 	protect_all(plan, tree_protect(&plan->tree, home, ".claude", 0, PLACEHOLDER_NONE),
-	    claude_files, MARK_DENY_WRITE, PLACEHOLDER_LINK);
+	    claude_files, PLACEHOLDER_LINK);
 }
 
 static void
@@ -102,8 +113,8 @@ mark_user_folders(struct plan *plan)
 	plan->home = find_folder(plan, user_path(USER_HOME, ""));
 	mark_home(plan, plan->home);
 	mark_config(plan, find_folder(plan, user_path(USER_CONFIG, "")));
-	protect_all(plan, find_folder(plan, user_path(USER_CLAUDE, "")), claude_files,
-	    MARK_DENY_WRITE, PLACEHOLDER_LINK);
+	protect_all(
+	    plan, find_folder(plan, user_path(USER_CLAUDE, "")), claude_files, PLACEHOLDER_LINK);
 
 	/* ssh and others go by the account's home, whatever HOME says. */
 	struct node *account_home = account != NULL && account->pw_dir[0] == '/'
@@ -147,9 +158,9 @@ protect_claude_folder(struct plan *plan, const char *path, enum placeholder plac
 		folder == tree_resolve(&plan->tree, plan->home, ".claude", NULL)))
 		return;
 	if (node_is_within(plan->workdir, folder))
-		protect_all(plan, folder, claude_files, MARK_DENY_WRITE, PLACEHOLDER_SOCKET);
+		protect_all(plan, folder, claude_files, PLACEHOLDER_SOCKET);
 	else
-		tree_protect(&plan->tree, folder, ".", MARK_DENY_WRITE, placeholder);
+		protect(plan, plan->workdir, path, placeholder);
 }
 
 static void
@@ -166,7 +177,7 @@ builtin_mark_defaults(struct plan *plan)
 
 	mark_user_folders(plan);
 	mark_own_files(plan);
-	protect_all(plan, workdir, project_files, MARK_DENY_WRITE, PLACEHOLDER_SOCKET);
+	protect_all(plan, workdir, project_files, PLACEHOLDER_SOCKET);
 	protect_claude_folder(plan, ".claude", PLACEHOLDER_SOCKET);
 	if (plan->rules->writes_everywhere)
 		grant_by_default(plan, plan->tree.root);
@@ -184,7 +195,7 @@ on_project_file(const struct glob *glob, const char *path)
 {
 	struct plan *plan = glob->context;
 
-	tree_protect(&plan->tree, plan->workdir, path, MARK_DENY_WRITE, PLACEHOLDER_NONE);
+	protect(plan, plan->workdir, path, PLACEHOLDER_NONE);
 }
 
 static void
@@ -218,7 +229,7 @@ search_for(struct plan *plan, const struct node *root, const char *name, const s
 }
 
 static void
-add_search(struct plan *plan, const struct node *root)
+search(struct plan *plan, const struct node *root)
 {
 	const struct glob file = { on_project_file, plan, .is_denial = true, .is_builtin = true };
 	const struct glob claude = { on_claude_folder, plan, .is_builtin = true };
@@ -229,25 +240,19 @@ add_search(struct plan *plan, const struct node *root)
 	search_for(plan, root, ".claude", &claude);
 	search_for(plan, root, ".git", &git);
 	search_for(plan, root, "HEAD", &git);
+	glob_walk(&plan->globs);
 }
 
 void
-builtin_add_search(struct plan *plan)
+builtin_search(struct plan *plan)
 {
 	for (EACH_ITEM(struct node *, root, &plan->write_roots)) {
 		if ((*root)->is_searched || (*root)->type != NODE_FOLDER ||
 		    node_access(*root, 0) != ACCESS_WRITE)
 			continue;
 		(*root)->is_searched = true;
-		add_search(plan, *root);
+		search(plan, *root);
 	}
-}
-
-void
-builtin_mark_granted(struct plan *plan)
-{
-	builtin_add_search(plan);
-	glob_walk(&plan->globs);
 	for (EACH_ITEM(struct node *, root, &plan->write_roots))
 		for (struct node *folder = *root; folder != NULL; folder = folder->parent)
 			git_protect(plan, folder);
@@ -271,7 +276,8 @@ builtin_mark_cache(struct plan *plan)
 	if (cache->type != NODE_ABSENT && cache->type != NODE_FOLDER)
 		return;
 	cache->marks |= MARK_ALLOW_WRITE;
-	if (node_access(cache, 0) == ACCESS_WRITE && make_folders(cache, S_IRWXU))
+	if (node_access(cache, 0) == ACCESS_WRITE && make_folders(cache, S_IRWXU) &&
+	    chmod(cache->path, S_IRWXU) == 0)
 		plan->cache = cache;
 	else
 		cache->marks &= ~(unsigned)MARK_ALLOW_WRITE;

@@ -50,7 +50,7 @@ devices_mark_shared_memory(struct plan *plan)
 {
 	struct node *shm = mark(plan, plan->dev, "shm", 0);
 
-	if (!(shm->marks & MARK_ALLOW_WRITE) && !(shm->marks & MARK_WORKDIR))
+	if (!(shm->marks & (MARK_ALLOW_WRITE | MARK_WORKDIR | MARK_DENY_READ | MARK_DENY_WRITE)))
 		shm->marks |= MARK_PRIVATE;
 }
 

@@ -7,7 +7,7 @@
 
 /* Call before any rule. */
 void devices_mark(struct plan *plan);
-/* Call after all rules, one of which may share the host's /dev/shm. */
+/* Call after all rules, one of which may share the host's /dev/shm or deny it. */
 void devices_mark_shared_memory(struct plan *plan);
 
 /* These fail with errno set. The first adds links and mount points to the folder that will be /dev.

@@ -155,7 +155,8 @@ visit(struct walk *walk, int folder, struct span name, unsigned char type,
 		struct part *part = *state;
 		const bool may_enter = type == DT_DIR ||
 		    (type == DT_LNK && part->kind != PART_ANY_DEPTH && !part->glob.is_builtin);
-		if (!part->is_last && !may_enter)
+		if ((!part->is_last && !may_enter) ||
+		    (part->kind != PART_NAME && span_equal(name, SPAN(".."))))
 			continue;
 		if (part->kind == PART_ANY_DEPTH)
 			add_state(walk, &next, part);
@@ -229,7 +230,7 @@ list_names(struct walk *walk, DIR *listing, const struct buffer *states)
 		const bool may_match = type == DT_DIR || type == DT_LNK || sieve.passes_all ||
 		    sieve.firsts[(uint8_t)ascii_lower(name.data[0])] ||
 		    sieve.lasts[(uint8_t)ascii_lower(name.data[name.len - 1])];
-		if (may_match && !span_equal(name, SPAN(".")) && !span_equal(name, SPAN("..")))
+		if (may_match && !span_equal(name, SPAN(".")))
 			visit(walk, dirfd(listing), name, type, states);
 	}
 	if (errno != 0 && errno != ENOENT)

@@ -83,17 +83,13 @@ mount_give(int mount, int folder, const char *name)
 bool
 is_absent(int error)
 {
-	return error == ENOENT || error == ENOTDIR || error == ELOOP;
+	return error == ENOENT || error == ENOTDIR || error == ELOOP || error == ENAMETOOLONG;
 }
 
 void
 fail_on(const struct node *node, const char *what)
 {
-	const struct node *named = node;
-
-	while (named->rule == NULL && named->children != NULL)
-		named = named->children;
-	fatal("%s%s%s %s: %m%s", named->rule != NULL ? named->rule : "",
-	    named->rule != NULL ? ": " : "", what, node->path,
+	fatal("%s%s%s %s: %m%s", node->rule != NULL ? node->rule : "",
+	    node->rule != NULL ? ": " : "", what, node->path,
 	    errno == ENOSPC ? " (or a limit: see the sysctls fs.mount-max and fs.inotify)" : "");
 }

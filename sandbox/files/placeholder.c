@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/report.h"
@@ -138,23 +139,12 @@ claim(struct node *node)
 		if (++pauses == MAX_PAUSES)
 			fail_on(node, "another process keeps a lock on");
 	}
+	/* A repository that the host has deleted must not come back. */
+	if (node->action == ACTION_PIN && node->type == NODE_FOLDER && node->rule == NULL)
+		return;
 	if (fstatat(folder->lock_fd, node->name, &file, AT_SYMLINK_NOFOLLOW) != 0 &&
 	    make(folder->lock_fd, node) != 0)
 		check_failure(node);
-}
-
-void
-placeholders_claim(struct node *node)
-{
-	if (node->placeholder != PLACEHOLDER_NONE)
-		claim(node);
-	/* The folder may be a new one by now. */
-	const int earlier_fd = node->lock_fd;
-	node->lock_fd = 0;
-	for (EACH_CHILD(child, node))
-		placeholders_claim(child);
-	if (earlier_fd > 0)
-		close(earlier_fd);
 }
 
 /* What has been put to use in the meantime stays, as an ordinary file or folder. */
@@ -184,18 +174,72 @@ remove_if_unused(int folder, const struct node *node)
 	}
 }
 
-void
-placeholders_release(struct node *node)
+static void
+release(const struct node *node)
 {
-	for (EACH_CHILD(child, node))
-		placeholders_release(child);
-	if (node->lock_fd > 0)
-		close(node->lock_fd);
-	node->lock_fd = 0;
 	if (node->placeholder == PLACEHOLDER_NONE || node->parent->lock_fd <= 0)
 		return;
 	set_lock(node, BYTE_CLAIMED, F_UNLCK);
 	if (set_lock(node, BYTE_REMOVING, F_RDLCK) && !is_locked_by_another(node, BYTE_CLAIMED))
 		remove_if_unused(node->parent->lock_fd, node);
 	set_lock(node, BYTE_REMOVING, F_UNLCK);
+}
+
+static void
+release_children(struct node *folder)
+{
+	for (EACH_CHILD(child, folder))
+		release(child);
+	if (folder->lock_fd > 0)
+		close(folder->lock_fd);
+	folder->lock_fd = 0;
+}
+
+/* A folder that was only moved away keeps its placeholders to the end, since it may be in use. */
+static bool
+was_replaced(const struct node *folder)
+{
+	struct stat locked, named;
+
+	return folder->lock_fd > 0 && fstat(folder->lock_fd, &locked) == 0 &&
+	    lstat(folder->path, &named) == 0 &&
+	    (locked.st_dev != named.st_dev || locked.st_ino != named.st_ino);
+}
+
+void
+placeholders_claim(struct node *node)
+{
+	if (node->placeholder != PLACEHOLDER_NONE)
+		claim(node);
+	if (was_replaced(node))
+		release_children(node);
+	for (EACH_CHILD(child, node))
+		placeholders_claim(child);
+}
+
+bool
+placeholder_evict(const struct node *node)
+{
+	static unsigned count;
+
+	if (!(node->marks & MARK_EVICT) || node->parent->access != ACCESS_WRITE)
+		return false;
+	const int folder = open_real(AT_FDCWD, node->parent->path, O_PATH);
+	char *aside = format_string("%s.refused-%d-%u", node->name, getpid(), count++);
+	if (renameat(folder, node->name, folder, aside) == 0)
+		report("moved %s to %s, since it could redirect the host's git", node->path, aside);
+	else if (folder >= 0 && errno != ENOENT)
+		report("cannot move %s aside: %m; remove it before you run git there", node->path);
+	free(aside);
+	close(folder);
+	return true;
+}
+
+void
+placeholders_release(struct node *node)
+{
+	for (EACH_CHILD(child, node))
+		placeholders_release(child);
+	release_children(node);
+	placeholder_evict(node);
 }

@@ -19,3 +19,5 @@ bool placeholder_is_ghost(int folder, const char *name, const struct stat *file)
 void placeholders_claim(struct node *node);
 /* Gives them up, and removes those that no other run has claimed. */
 void placeholders_release(struct node *node);
+/* For a node with MARK_EVICT, moves aside what has taken its name. Returns whether it is one. */
+bool placeholder_evict(const struct node *node);

@@ -35,6 +35,8 @@ decide(struct plan *plan, struct node *node, enum access outer)
 		guards_child |= child->guards;
 		reserves_child |= child->placeholder != PLACEHOLDER_NONE;
 		node->shows |= child->shows;
+		if (node->rule == NULL && child->guards)
+			node->rule = child->rule;
 	}
 	node->action = choose_action(node, outer, guards_child && plan->boundary.limits_writes);
 
@@ -64,7 +66,7 @@ find_workdir(struct plan *plan)
 	plan->workdir->marks |= MARK_WORKDIR;
 }
 
-/* Order matters only in that the built-in search needs the write roots, and the walk all globs. */
+/* Order matters only in that the built-in search needs the write roots. */
 static void
 mark_all(struct plan *plan)
 {
@@ -72,9 +74,8 @@ mark_all(struct plan *plan)
 	find_workdir(plan);
 	builtin_mark_defaults(plan);
 	rules_mark(plan);
-	builtin_add_search(plan);
 	glob_walk(&plan->globs);
-	builtin_mark_granted(plan);
+	builtin_search(plan);
 	rules_settle_grants(plan);
 	builtin_mark_cache(plan);
 	devices_mark_shared_memory(plan);

@@ -127,7 +127,7 @@ mark_npmrc(struct plan *plan)
 {
 	const unsigned reopening =
 	    MARK_ALLOW_READ | MARK_ALLOW_WRITE | MARK_LINKED_READ | MARK_LINKED_WRITE;
-	struct node *node = tree_protect(&plan->tree, plan->home, ".npmrc", 0, PLACEHOLDER_NONE);
+	struct node *node = tree_protect(&plan->tree, plan->home, ".npmrc", 0, PLACEHOLDER_LINK);
 	struct buffer original = { 0 }, file = { 0 };
 
 	if (node == NULL || node->type == NODE_FOLDER || node->type == NODE_VIRTUAL ||

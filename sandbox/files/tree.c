@@ -55,7 +55,7 @@ inspect(const struct node *node)
 			return NODE_LINK;
 		return S_ISDIR(file.st_mode) ? NODE_FOLDER : NODE_FILE;
 	}
-	if (errno != ENOENT && errno != ENOTDIR && errno != EACCES)
+	if (errno != ENOENT && errno != ENOTDIR && errno != EACCES && errno != ENAMETOOLONG)
 		fatal("cannot inspect %s, which a path rule covers: %m", node->path);
 	/* What is closed to us is closed to the command, unless it can change the folder's mode. */
 	if (errno == EACCES && lstat(node->parent->path, &file) == 0 && file.st_uid == geteuid())
@@ -88,7 +88,10 @@ tree_child(struct tree *tree, struct node *folder, struct span name)
 
 	if (node != NULL)
 		return node;
-	if (!join(folder, name, path))
+	const bool fits = join(folder, name, path);
+	if (!fits && folder->type != NODE_FOLDER)
+		return folder;
+	if (!fits)
 		fatal("a path rule covers %.200s..., which is longer than any path can be", path);
 	node = add_node(tree, folder, path);
 	node->type = inspect(node);
@@ -171,7 +174,12 @@ marks_in_force(const struct node *node, unsigned ignored)
 		above &= ~(unsigned)MARK_PRIVATE;
 	if (own & MARK_GIT_FOLDER)
 		above &= ~(unsigned)MARK_CLOSED;
-	return (above | own) & ~(own & (opening | MARK_NO_SECRET) ? (unsigned)MARK_STORE : 0);
+	unsigned marks = above | own;
+	if ((marks & MARK_STORE) && (own & (opening | MARK_NO_SECRET)))
+		marks = (marks & ~(unsigned)MARK_STORE) | MARK_READ_STORE;
+	if (own & (MARK_ALLOW_WRITE | MARK_LINKED_WRITE))
+		marks &= ~(unsigned)MARK_READ_STORE;
+	return marks;
 }
 
 enum access
@@ -183,7 +191,7 @@ node_access(const struct node *node, unsigned ignored)
 		return ACCESS_PRIVATE;
 	if (marks & (MARK_DENY_READ | MARK_SEALED | MARK_STORE))
 		return ACCESS_NONE;
-	if (marks & (MARK_DENY_WRITE | MARK_CLOSED | MARK_DEVICE))
+	if (marks & (MARK_DENY_WRITE | MARK_CLOSED | MARK_DEVICE | MARK_READ_STORE))
 		return ACCESS_READ;
 	return marks & (MARK_ALLOW_WRITE | MARK_LINKED_WRITE | MARK_DEFAULT_WRITE) ? ACCESS_WRITE
 										   : ACCESS_READ;

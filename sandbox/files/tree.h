@@ -24,7 +24,10 @@ enum mark {
 	MARK_PIN = 1 << 12,	/* cannot be renamed or removed */
 	MARK_PRIVATE = 1 << 13, /* the sandbox has its own, which hides the host's */
 	MARK_WORKDIR = 1 << 14,
-	MARK_DEVICE = 1 << 15, /* one of those that every sandbox has */
+	MARK_DEVICE = 1 << 15,	   /* one of those that every sandbox has */
+	MARK_READ_STORE = 1 << 16, /* in a store that was reopened for reading only */
+	MARK_EVICT =
+	    1 << 17, /* no placeholder may hold the name, so what takes it is moved aside */
 };
 
 enum node_type {
@@ -69,8 +72,8 @@ struct node {
 	unsigned marks;
 	enum placeholder placeholder;
 	struct buffer *content;
-	bool is_searched, is_checked_for_git;
-	const char *rule; /* the last of the user's that named it, for messages; may be NULL */
+	bool is_searched, is_checked_for_git, has_links_protected;
+	const char *rule; /* one of the user's that it serves, for messages; may be NULL */
 
 	enum access access;
 	enum action action;

@@ -61,6 +61,9 @@ make_mount(const struct view *view, const struct node *node, int target, const s
 		return mount_copy(target, "", 0, 0);
 	if (placeholder_is_ghost(target, "", file))
 		return mount_copy(view->staging, STAGED_GHOST, 0, 0);
+	/* Were a new link left to be followed, the name would lead to something writable. */
+	if (S_ISLNK(file->st_mode) && node->type != NODE_LINK && node->action == ACTION_BIND)
+		return copy_blank(view, file);
 	if (node->action == ACTION_BIND)
 		return copy_from_host(view->plan, node);
 	/* The host may have put a file where a folder was, or the reverse. */
@@ -90,7 +93,7 @@ static void mount_below(const struct view *view, const struct node *folder, enum
 static void
 mount_node(const struct view *view, const struct node *node, enum pass pass)
 {
-	const bool acts = node->action != ACTION_NONE &&
+	const bool acts = node->action != ACTION_NONE && !(node->marks & MARK_EVICT) &&
 	    (node->action != ACTION_PIN || pass != PASS_ALL_BUT_PINS);
 	struct stat file;
 	const int target = acts ? open_node(view->root, node, &file) : -1;

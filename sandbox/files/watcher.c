@@ -111,7 +111,7 @@ handle(struct watcher *watcher, const struct view *view, const struct inotify_ev
 {
 	struct node *node = node_of(watcher, &view->plan->tree, event);
 
-	if (node == NULL || !node->guards)
+	if (node == NULL || !node->guards || placeholder_evict(node))
 		return;
 	if (!(event->mask & DEPARTURES))
 		mend(watcher, view, node);
