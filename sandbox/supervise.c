@@ -139,7 +139,6 @@ drain_proxy(struct supervisor *supervisor)
 {
 	if (supervisor->proxy.channel < 0)
 		return;
-	sidecar_tell(&supervisor->proxy, CHANNEL_DRAIN);
 	while (!await_event(supervisor) || hear_proxy(supervisor)) {
 		if (is_asked_to_end(supervisor))
 			break;
@@ -155,6 +154,7 @@ supervise(struct supervisor *supervisor)
 	publisher_close(&supervisor->publisher);
 	init_stop(&supervisor->init);
 	is_asked_to_end(supervisor); /* signals up to now were for the command */
+	sidecar_tell(&supervisor->proxy, CHANNEL_DRAIN);
 	broker_stop(&supervisor->broker);
 	job_ended(&supervisor->job, wait_status);
 	files_finish(&supervisor->files);

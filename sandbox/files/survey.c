@@ -18,7 +18,7 @@
 #include "base/report.h"
 
 enum {
-	LEAST_MS = 5,
+	LEAST_MS = 2,
 	SHARE_OF_RUN = 10,
 	LEAF_LINK_COUNT = 2, /* of a folder with none below it, where the file system counts them */
 	MAX_REPORTS = 20,
