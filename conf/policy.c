@@ -172,7 +172,7 @@ judge(const struct policy *policy, const struct host *host, uint32_t deny_port, 
 	    (match == MATCH_ANY && host->is_address &&
 		guard_classify(&host->address) != REASON_ALLOWED))
 		return (struct verdict){ .reason = REASON_NOT_LISTED };
-	return (struct verdict){ REASON_ALLOWED, match == MATCH_EXACT, rule };
+	return (struct verdict){ REASON_ALLOWED, match == MATCH_EXACT, rule, NULL };
 }
 
 struct verdict
@@ -277,6 +277,10 @@ reason_text(enum reason reason)
 		[REASON_LISTED_ADDRESS] = "resolved to a listed address",
 		[REASON_EXTERNAL_PROXY] = "refused by the external proxy",
 		[REASON_MALFORMED_HELLO] = "malformed TLS ClientHello",
+		[REASON_REQUEST_DENIED] = "a network rule denies this",
+		[REASON_REQUEST_NOT_LISTED] = "request is not on the allow list",
+		[REASON_OPAQUE_TUNNEL] = "the rules need to see inside this connection",
+		[REASON_OTHER_HOST] = "the request names another host than its tunnel",
 		[REASON_LOOPBACK] = "resolved to a loopback address",
 		[REASON_UNSPECIFIED] = "resolved to an unspecified address",
 		[REASON_LINK_LOCAL] = "resolved to a link-local address",

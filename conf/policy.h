@@ -10,6 +10,7 @@ struct verdict {
 	enum reason reason;
 	bool exact; /* allowed by a rule that names this very host */
 	struct rule rule;
+	const char *note; /* the reason that a request rule gives, or NULL */
 };
 
 struct address_list {

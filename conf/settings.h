@@ -2,8 +2,10 @@
 #pragma once
 
 #include "conf/confinement.h"
+#include "conf/interception.h"
 #include "conf/options.h"
 #include "conf/policy.h"
+#include "conf/requests.h"
 
 struct limits {
 	uint32_t head_bytes, head_fields;
@@ -21,6 +23,8 @@ enum settings_use {
 /* Never changed once loaded, so threads share it freely. */
 struct settings {
 	struct policy *policy;
+	struct request_rules *requests;
+	struct interception interception;
 	struct limits limits;
 	struct confinement confinement;		    /* empty under SETTINGS_FOR_PROXY */
 	uint16_t http_proxy_port, socks_proxy_port; /* 0 where not named */

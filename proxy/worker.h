@@ -14,8 +14,12 @@ struct server {
 	atomic_uint client_count;
 	atomic_uint_least64_t last_event_id;
 	struct event_log log;
+	/* NULL without interception. */
+	struct authority *authority;
+	struct roots *roots;
 	/* The proxy of a sandbox has these, and one worker. Elsewhere they are NULL. */
 	struct synthetic *synthetic;
+	struct secrets *secrets; /* NULL without any too */
 	struct notices *notices; /* NULL with --quiet too */
 };
 
