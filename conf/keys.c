@@ -6,6 +6,7 @@
 #include "conf/credentials.h"
 #include "conf/filesystem.h"
 #include "conf/network.h"
+#include "conf/tls.h"
 
 enum {
 	KEY_MAX = 40,
@@ -23,7 +24,7 @@ struct section {
 };
 
 static load_function load_network, load_filesystem, load_credentials, load_permissions;
-static load_function load_limits, load_limit, load_sandbox;
+static load_function load_limits, load_limit, load_sandbox, load_tls;
 
 /* A path or command rule that this version lacks. */
 static void
@@ -130,14 +131,24 @@ static const struct key network_keys[] = {
 	{ "ambiguousRequestTarget", load_unsupported },
 	{ "mitmProxy", load_unsupported },
 	{ "parentProxy", load_unsupported },
-	{ "refuseOpaqueTunnels", load_unsupported },
-	{ "requireHostMatch", load_unsupported },
+	{ "refuseOpaqueTunnels", load_refuse_opaque_tunnels },
+	{ "requireHostMatch", load_require_host_match },
 	{ "stripResponseHeaders", load_unsupported },
-	{ "tlsTerminate", load_unsupported },
+	{ "tlsTerminate", load_tls },
 	{ "allowLocalBinding", load_nothing },
 	{ "allowLocalPorts", load_nothing },
 	{ "allowMachLookup", load_nothing },
 	{ "strictAllowlist", load_nothing },
+	{ 0 },
+};
+
+static const struct key tls_keys[] = {
+	{ "caCertPath", load_ca_certificate_path },
+	{ "caKeyPath", load_ca_key_path },
+	{ "excludeDomains", load_excluded_domains },
+	{ "extraCaCertPaths", load_extra_ca_paths },
+	{ "handshakeTimeoutMs", load_handshake_timeout },
+	{ "maxTunnels", load_max_tunnels },
 	{ 0 },
 };
 
@@ -185,6 +196,7 @@ static const struct key limits_keys[] = {
 
 static const struct section top = { "", top_keys, true };
 static const struct section network = { "network.", network_keys, false };
+static const struct section tls = { "network.tlsTerminate.", tls_keys, false };
 static const struct section filesystem = { "filesystem.", filesystem_keys, false };
 static const struct section credentials = { "credentials.", credentials_keys, false };
 static const struct section permissions = { "permissions.", permissions_keys, true };
@@ -192,7 +204,7 @@ static const struct section limits = { "limits.", limits_keys, false };
 
 /* Where a stray key is looked for, most likely place first. */
 static const struct section *const sections[] = { &filesystem, &network, &credentials, &limits,
-	&top, &permissions };
+	&top, &permissions, &tls };
 
 static const struct key *
 find_key(const struct section *section, const char *name)
@@ -351,6 +363,16 @@ static void
 load_network(struct loader *loader, const cJSON *value)
 {
 	load_section(loader, &network, value);
+}
+
+static void
+load_tls(struct loader *loader, const cJSON *value)
+{
+	loader->settings->interception.is_on = !cJSON_IsFalse(value);
+	if (cJSON_IsBool(value))
+		return;
+	load_section(loader, &tls, value);
+	check_ca_pair(loader, value);
 }
 
 static void

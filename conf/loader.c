@@ -116,6 +116,35 @@ expect_number(
 	return true;
 }
 
+bool
+loader_parse_pattern(struct loader *loader, const char *text, struct pattern *pattern)
+{
+	struct buffer problem = { 0 };
+	const bool parsed = pattern_parse(span_of(text), pattern, &problem);
+
+	if (!parsed)
+		loader_error(loader, "\"%.300s\": %s", text, buffer_string(&problem));
+	buffer_free(&problem);
+	return parsed;
+}
+
+bool
+expect_pattern(struct loader *loader, const cJSON *value, struct pattern *pattern)
+{
+	return expect_string(loader, value) &&
+	    loader_parse_pattern(loader, value->valuestring, pattern);
+}
+
+bool
+loader_count_rule(struct loader *loader)
+{
+	const uint32_t limit = loader->settings->limits.rules;
+
+	if (++loader->rules > limit)
+		loader_error(loader, "more than %u rules; raise limits.rules", limit);
+	return loader->rules <= limit;
+}
+
 void
 load_nothing(struct loader *loader, const cJSON *value)
 {

@@ -36,6 +36,10 @@ bool expect_list(struct loader *loader, const cJSON *value);
 bool expect_string(struct loader *loader, const cJSON *value);
 bool expect_number(
     struct loader *loader, const cJSON *value, uint32_t min, uint32_t max, uint32_t *number);
+bool expect_pattern(struct loader *loader, const cJSON *value, struct pattern *pattern);
+bool loader_parse_pattern(struct loader *loader, const char *text, struct pattern *pattern);
+/* Counts one rule towards limits.rules. Past that, reports and fails. */
+bool loader_count_rule(struct loader *loader);
 
 /* For a key that belongs to the agent or to another operating system. */
 load_function load_nothing;

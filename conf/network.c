@@ -6,24 +6,6 @@ enum {
 	DNS_PORT = 53,
 };
 
-static bool
-parse_pattern(struct loader *loader, const char *text, struct pattern *pattern)
-{
-	struct buffer problem = { 0 };
-	const bool parsed = pattern_parse(span_of(text), pattern, &problem);
-
-	if (!parsed)
-		loader_error(loader, "\"%.300s\": %s", text, buffer_string(&problem));
-	buffer_free(&problem);
-	return parsed;
-}
-
-static bool
-read_pattern(struct loader *loader, const cJSON *value, struct pattern *pattern)
-{
-	return expect_string(loader, value) && parse_pattern(loader, value->valuestring, pattern);
-}
-
 static void
 load_rules(struct loader *loader, const cJSON *value, enum rule_list list)
 {
@@ -35,12 +17,9 @@ load_rules(struct loader *loader, const cJSON *value, enum rule_list list)
 	if (!expect_list(loader, value))
 		return;
 	cJSON_ArrayForEach (item, value) {
-		if (++loader->rules > settings->limits.rules) {
-			loader_error(loader, "more than %u rules; raise limits.rules",
-			    settings->limits.rules);
+		if (!loader_count_rule(loader))
 			return;
-		}
-		if (!read_pattern(loader, item, &pattern))
+		if (!expect_pattern(loader, item, &pattern))
 			continue;
 		if (only_addresses && pattern.kind != PATTERN_ADDRESSES)
 			loader_error(loader,
@@ -92,7 +71,7 @@ add_pinned_address(struct loader *loader, const cJSON *value, struct buffer *add
 	if (cJSON_IsString(value) && strchr(value->valuestring, ':') != NULL &&
 	    address_parse(span_of(value->valuestring), &address))
 		buffer_add_bytes(addresses, &address, sizeof(address));
-	else if (!read_pattern(loader, value, &pattern))
+	else if (!expect_pattern(loader, value, &pattern))
 		return;
 	else if (is_one_address(&pattern) && pattern.port == 0)
 		buffer_add_bytes(addresses, &pattern.prefix.address, sizeof(address));
@@ -132,7 +111,7 @@ load_hosts(struct loader *loader, const cJSON *value)
 	if (!expect_object(loader, value))
 		return;
 	cJSON_ArrayForEach (member, value) {
-		if (cJSON_IsNull(member) || !parse_pattern(loader, member->string, &name))
+		if (cJSON_IsNull(member) || !loader_parse_pattern(loader, member->string, &name))
 			continue;
 		const size_t outer = loader_enter(loader, member->string);
 		if (name.kind == PATTERN_NAME && name.port == 0)
@@ -152,7 +131,7 @@ load_dns_servers(struct loader *loader, const cJSON *value)
 	if (!expect_list(loader, value))
 		return;
 	cJSON_ArrayForEach (item, value) {
-		if (!read_pattern(loader, item, &pattern))
+		if (!expect_pattern(loader, item, &pattern))
 			continue;
 		const struct destination server = { pattern.name,
 			pattern.port != 0 ? pattern.port : DNS_PORT };

@@ -8,6 +8,7 @@
 enum shape {
 	SHAPE_LIST,
 	SHAPE_TEXT,
+	SHAPE_SWITCH,
 	SHAPE_UNSUPPORTED,
 };
 
@@ -21,13 +22,13 @@ static const struct flag {
 } flags[] = {
 	{ "allow", "network", "allowedDomains", SHAPE_LIST },
 	{ "deny", "network", "deniedDomains", SHAPE_LIST },
+	{ "intercept", "network", "tlsTerminate", SHAPE_SWITCH },
 	{ "mode", "network", "mode", SHAPE_TEXT },
 	{ "allow-read", "filesystem", "allowRead", SHAPE_LIST },
 	{ "allow-write", "filesystem", "allowWrite", SHAPE_LIST },
 	{ "deny-read", "filesystem", "denyRead", SHAPE_LIST },
 	{ "deny-write", "filesystem", "denyWrite", SHAPE_LIST },
 	{ "claude", "", "", SHAPE_UNSUPPORTED },
-	{ "intercept", "", "", SHAPE_UNSUPPORTED },
 	{ "preset", "", "", SHAPE_UNSUPPORTED },
 	{ "trust-project", "", "", SHAPE_UNSUPPORTED },
 };
@@ -35,7 +36,8 @@ static const struct flag {
 const char policy_options_help[] =
     "  -s, --settings FILE     read FILE in place of ~/.config/weir/settings.json; repeatable\n"
     "      --allow PATTERN     allow a host, such as example.com, *.example.com or localhost:5432\n"
-    "      --deny PATTERN      deny a host, whatever allows it\n";
+    "      --deny PATTERN      deny a host, whatever allows it\n"
+    "      --intercept         look inside TLS, for request rules and masked credentials\n";
 
 const char *
 option_for_key(const char *path)
@@ -70,6 +72,8 @@ store_flag(struct policy_options *options, const struct flag *flag, const char *
 	if (flag->shape == SHAPE_LIST) {
 		cJSON_AddItemToArray(member_of(section, flag->key, cJSON_AddArrayToObject),
 		    must_have(cJSON_CreateString(argument)));
+	} else if (flag->shape == SHAPE_SWITCH) {
+		member_of(section, flag->key, cJSON_AddTrueToObject);
 	} else {
 		cJSON_DeleteItemFromObjectCaseSensitive(section, flag->key);
 		must_have(cJSON_AddStringToObject(section, flag->key, argument));
@@ -83,9 +87,9 @@ list_long_options(const struct option *own, struct buffer *all)
 
 	buffer_add_bytes(all, &settings, sizeof(settings));
 	for (size_t i = 0; i < COUNT_OF(flags); i++) {
+		const bool has_value = flags[i].shape == SHAPE_LIST || flags[i].shape == SHAPE_TEXT;
 		const struct option option = { flags[i].name,
-			flags[i].shape == SHAPE_UNSUPPORTED ? no_argument : required_argument, NULL,
-			OPTION_FLAG + (int)i };
+			has_value ? required_argument : no_argument, NULL, OPTION_FLAG + (int)i };
 		buffer_add_bytes(all, &option, sizeof(option));
 	}
 	do

@@ -12,9 +12,11 @@
 #include "base/home.h"
 #include "base/report.h"
 #include "conf/keys.h"
+#include "conf/tls.h"
 
 enum {
 	DEFAULT_SEARCH_DEPTH = 3,
+	DEFAULT_HANDSHAKE_TIMEOUT_MS = 10000,
 };
 
 static const struct limits default_limits = {
@@ -35,6 +37,7 @@ start_loading(enum settings_use use)
 	settings->policy = policy_new();
 	settings->limits = default_limits;
 	settings->confinement.search_depth = DEFAULT_SEARCH_DEPTH;
+	settings->interception.handshake_timeout_ms = DEFAULT_HANDSHAKE_TIMEOUT_MS;
 	return (struct loader){ .settings = settings, .use = use };
 }
 
@@ -165,6 +168,7 @@ settings_free(struct settings *settings)
 	confinement_free(&settings->confinement);
 	buffer_free(&settings->layers);
 	buffer_free(&settings->dns_servers);
+	interception_free(&settings->interception);
 	policy_free(settings->policy);
 	free(settings);
 }
