@@ -18,6 +18,7 @@ set(WEIR_LIBEXECDIR libexec/weir)
 add_subdirectory(base)
 add_subdirectory(conf)
 add_subdirectory(sandbox)
+add_subdirectory(certs)
 add_subdirectory(proxy)
 add_subdirectory(cli)
 

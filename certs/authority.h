@@ -1,10 +1,17 @@
 /* A certificate authority that signs the leaves of intercepted hosts. Failure is fatal. */
 #pragma once
 
-/* Never changed once made, so threads share it freely. */
-struct authority;
+#include "certs/pem.h"
 
-/* One for a single run. Its key is only ever in memory. */
+/* Never changed once made, so threads share it freely. */
+struct authority {
+	certificate_list *chain; /* its own certificate, then any that lead to a root */
+	EVP_PKEY *key;
+	EVP_PKEY *leaf_key; /* all leaves share it */
+	time_t valid_from, valid_until;
+};
+
+/* A new root. Its key is only in memory. */
 struct authority *authority_generate(void);
 /* A user's, from PEM files: RSA or EC, a root or an intermediate followed by its chain. */
 struct authority *authority_load(const char *certificate_path, const char *key_path);

@@ -6,11 +6,17 @@
 #include "base/host.h"
 #include "certs/authority.h"
 
+enum {
+	MAX_LEAVES = 1024,
+};
+
 struct leaves;
 
 /* Borrows the authority. Returns NULL on failure. */
 struct leaves *leaves_new(const struct authority *authority);
 /* Takes NULL. */
 void leaves_free(struct leaves *leaves);
+/* Borrowed until the next call, or NULL on failure. Renewed half way through its life. */
+X509 *leaves_get(struct leaves *leaves, const struct host *host, time_t now);
 /* Gives a connection the certificate, chain and key for a name or an address. */
 bool leaves_install(struct leaves *leaves, const struct host *host, SSL *connection);

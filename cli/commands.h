@@ -1,6 +1,7 @@
 /* The subcommands. Each gets its own name as argv[0] and returns the exit status. */
 #pragma once
 
+int command_ca(int argc, char *argv[]);
 int command_proxy(int argc, char *argv[]);
 int command_run(int argc, char *argv[]);
 

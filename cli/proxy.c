@@ -1,4 +1,4 @@
-/* `weir proxy` is weir-proxy, so that this program need not link the data plane's libraries. */
+/* These commands run in weir-proxy, so that this program need not link its libraries. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,14 +23,29 @@ proxy_program(void)
 	return program;
 }
 
+/* argv[0] tells it which command is meant. */
+static noreturn void
+hand_over(char *argv[])
+{
+	const char *program = proxy_program();
+
+	execv(program, argv);
+	fatal("cannot execute %s: %m", program);
+}
+
+int
+command_ca(int argc, char *argv[])
+{
+	(void)argc;
+	hand_over(argv);
+}
+
 int
 command_proxy(int argc, char *argv[])
 {
 	static char name[] = "weir-proxy";
-	const char *program = proxy_program();
 
 	(void)argc;
 	argv[0] = name;
-	execv(program, argv);
-	fatal("cannot execute %s: %m", program);
+	hand_over(argv);
 }

@@ -8,8 +8,9 @@ add_library(weir_proxy STATIC
 target_link_libraries(weir_proxy PUBLIC weir_base weir_conf llhttp PkgConfig::cares Threads::Threads
   PRIVATE weir_warnings PkgConfig::cjson)
 
-add_executable(weir-proxy program/bind.c program/main.c program/sandboxed.c program/standalone.c)
-target_link_libraries(weir-proxy PRIVATE weir_warnings weir_proxy)
+add_executable(weir-proxy
+  program/bind.c program/ca.c program/main.c program/sandboxed.c program/standalone.c)
+target_link_libraries(weir-proxy PRIVATE weir_warnings weir_certs weir_proxy)
 set_target_properties(weir-proxy PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WEIR_LIBEXECDIR})
 install(TARGETS weir-proxy DESTINATION ${WEIR_LIBEXECDIR})

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -11,6 +12,7 @@
 #include <ares.h>
 
 #include "base/report.h"
+#include "proxy/program/ca.h"
 #include "proxy/program/program.h"
 
 enum {
@@ -138,6 +140,8 @@ main(int argc, char *argv[])
 	struct proxy_options options = { .channel = -1 };
 
 	set_fatal_status(EXIT_USAGE);
+	if (argc > 0 && strcmp(argv[0], "ca") == 0)
+		return ca_command(argc, argv);
 	parse_options(argc, argv, &options);
 	if (ares_library_init(ARES_LIB_INIT_ALL) != ARES_SUCCESS)
 		fatal("cannot start c-ares");

@@ -9,6 +9,7 @@
 #include "proxy/entrance/stub.h"
 #include "proxy/entrance/synthetic.h"
 #include "proxy/notices.h"
+#include "proxy/program/ca.h"
 #include "proxy/program/program.h"
 #include "proxy/tunnel.h"
 
@@ -90,6 +91,7 @@ take_settings(struct sandbox *sandbox, int fd)
 	INVARIANT(sandbox->settings != NULL); /* the launcher has loaded the same text */
 	server_init(&sandbox->server, sandbox->settings, -1, sandbox->stop_fd);
 	sandbox->server.synthetic = &sandbox->synthetic;
+	ca_set_up_sandbox(&sandbox->server);
 	sandbox->worker = worker_new(&sandbox->server, sandbox->stop_fd);
 }
 
@@ -149,6 +151,7 @@ serve_sandbox(const struct proxy_options *options, int stop_fd)
 	}
 	if (sandbox.worker != NULL) {
 		worker_free(sandbox.worker);
+		ca_free(&sandbox.server);
 		settings_free(sandbox.settings);
 	}
 	notices_free(&sandbox.notices);

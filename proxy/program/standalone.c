@@ -8,6 +8,7 @@
 #include "base/report.h"
 #include "proxy/entrance/listener.h"
 #include "proxy/program/bind.h"
+#include "proxy/program/ca.h"
 #include "proxy/program/program.h"
 
 enum {
@@ -101,9 +102,11 @@ serve_standalone(const struct proxy_options *options, int stop_fd)
 	if (settings->has_sandbox_rules && !options->is_quiet)
 		report("path and command rules are not the proxy's job; `weir run` enforces them");
 	server_init(&server, settings, open_log(options), stop_fd);
+	ca_set_up_standalone(&server, options->is_quiet);
 	bind_all(&bound, options, settings);
 	run_workers(&server, count_workers(options), &bound, stop_fd);
 	unbind_all(&bound);
+	ca_free(&server);
 	settings_free(settings);
 	return 0;
 }

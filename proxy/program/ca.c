@@ -1,0 +1,207 @@
+#include "proxy/program/ca.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/home.h"
+#include "base/lasting_ca.h"
+#include "base/report.h"
+#include "certs/authority.h"
+#include "certs/roots.h"
+
+static const char usage[] =
+    "usage: weir ca init     make the CA that `weir proxy --intercept` signs with\n"
+    "       weir ca print    write its certificate to stdout, for clients to trust\n";
+
+/* No core file, and no reading of our memory or environment by the user's other processes. */
+static void
+guard_memory(void)
+{
+	if (prctl(PR_SET_DUMPABLE, 0UL) != 0)
+		fatal("cannot protect the proxy's memory: %m");
+}
+
+static char *
+lasting_path(const char *name)
+{
+	char *path = user_path(USER_DATA, name);
+
+	if (path == NULL)
+		fatal("the CA has no place, for want of a home folder; set XDG_DATA_HOME");
+	return path;
+}
+
+static char *
+find_lasting_certificate(void)
+{
+	char *path = lasting_path(LASTING_CA_CERTIFICATE);
+
+	if (access(path, F_OK) != 0 && errno == ENOENT)
+		fatal("there is no CA at %s; make one with `weir ca init`", path);
+	return path;
+}
+
+static void
+explain_trust(const char *certificate_path)
+{
+	report("clients must trust the CA in %s", certificate_path);
+	report("  curl, git, Python, Go: name that file in CURL_CA_BUNDLE, GIT_SSL_CAINFO, "
+	       "REQUESTS_CA_BUNDLE and SSL_CERT_FILE");
+	report("  Node: name it in NODE_EXTRA_CA_CERTS");
+	report("  Java: keytool -importcert -cacerts -alias weir -file FILE");
+}
+
+void
+ca_set_up_standalone(struct server *server, bool is_quiet)
+{
+	const struct interception *wanted = &server->settings->interception;
+
+	if (!wanted->is_on)
+		return;
+	const bool is_lasting = wanted->ca_key_path == NULL;
+	char *certificate = is_lasting ? find_lasting_certificate() : wanted->ca_certificate_path;
+	char *key = is_lasting ? lasting_path(LASTING_CA_KEY) : wanted->ca_key_path;
+
+	guard_memory();
+	server->authority = authority_load(certificate, key);
+	server->roots = roots_new(&wanted->extra_ca_paths);
+	if (!is_quiet)
+		explain_trust(certificate);
+	if (is_lasting) {
+		free(certificate);
+		free(key);
+	}
+}
+
+/* It may be a `weir proxy` that intercepts too, by the same settings. */
+static void
+trust_external_proxy(struct roots *roots, const char *configured)
+{
+	char *lasting = user_path(USER_DATA, LASTING_CA_CERTIFICATE);
+
+	if (configured != NULL)
+		pem_read_certificates("interception CA", configured, roots_extra(roots));
+	if (lasting != NULL && access(lasting, R_OK) == 0)
+		pem_read_certificates("the lasting CA", lasting, roots_extra(roots));
+	free(lasting);
+}
+
+void
+ca_set_up_sandbox(struct server *server)
+{
+	const struct settings *settings = server->settings;
+	const struct interception *wanted = &settings->interception;
+
+	if (!wanted->is_on)
+		return;
+	guard_memory();
+	server->authority = wanted->ca_key_path != NULL
+	    ? authority_load(wanted->ca_certificate_path, wanted->ca_key_path)
+	    : authority_generate();
+	server->roots = roots_new(&wanted->extra_ca_paths);
+	if (settings->http_proxy_port != 0 || settings->socks_proxy_port != 0)
+		trust_external_proxy(server->roots, wanted->ca_certificate_path);
+}
+
+void
+ca_free(struct server *server)
+{
+	authority_free(server->authority);
+	roots_free(server->roots);
+}
+
+static void
+make_parents(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
+		*slash = '\0';
+		if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
+			fatal("cannot create %s: %m", path);
+	}
+}
+
+static void
+remove_file(void *path)
+{
+	unlink(path);
+}
+
+/* Takes the text. Leaves nothing behind if it fails. */
+static void
+write_new_file(const char *path, mode_t mode, struct buffer *text)
+{
+	const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+
+	if (fd < 0 && errno == EEXIST)
+		fatal("%s exists already; for a new CA, remove the certificate and the key", path);
+	if (fd < 0)
+		fatal("cannot create %s: %m", path);
+	if (!write_all(fd, buffer_span(text)) || fsync(fd) != 0) {
+		unlink(path);
+		fatal("cannot write %s: %m", path);
+	}
+	close(fd);
+	buffer_free(text);
+}
+
+static void
+create_lasting(void)
+{
+	char *certificate = lasting_path(LASTING_CA_CERTIFICATE);
+	char *key = lasting_path(LASTING_CA_KEY);
+	struct buffer text = { 0 };
+
+	guard_memory();
+	struct authority *authority = authority_generate();
+	make_parents(key);
+	pem_add_key(&text, authority->key);
+	write_new_file(key, 0600, &text);
+	set_fatal_cleanup(remove_file, key);
+	pem_add_certificates(&text, authority->chain);
+	write_new_file(certificate, 0644, &text);
+	set_fatal_cleanup(NULL, NULL);
+
+	report("made a CA, with its key in %s", key);
+	explain_trust(certificate);
+	authority_free(authority);
+	free(certificate);
+	free(key);
+}
+
+static void
+print_lasting(void)
+{
+	certificate_list *chain = must_have(sk_X509_new_null());
+	char *path = find_lasting_certificate();
+	struct buffer text = { 0 };
+
+	pem_read_certificates("the lasting CA", path, chain);
+	pem_add_certificates(&text, chain);
+	if (!write_all(STDOUT_FILENO, buffer_span(&text)))
+		fatal("cannot write the certificate: %m");
+	buffer_free(&text);
+	sk_X509_pop_free(chain, X509_free);
+	free(path);
+}
+
+int
+ca_command(int argc, char *argv[])
+{
+	const char *last = argv[argc - 1];
+
+	if (strcmp(last, "--help") == 0 || strcmp(last, "-h") == 0)
+		fputs(usage, stdout);
+	else if (argc == 2 && strcmp(last, "init") == 0)
+		create_lasting();
+	else if (argc == 2 && strcmp(last, "print") == 0)
+		print_lasting();
+	else
+		fatal("expected `weir ca init` or `weir ca print`");
+	return 0;
+}
