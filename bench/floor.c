@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -217,7 +216,6 @@ floor_serve(const struct workload *workload)
 	struct floor floor = { workload, .epoll = new_epoll() };
 	const int listener = listen_on(PROXY_PORT);
 
-	signal(SIGPIPE, SIG_IGN); /* splice has no MSG_NOSIGNAL */
 	watch(floor.epoll, listener, EPOLLIN, NULL);
 	for (;;) {
 		struct epoll_event events[EVENT_BATCH];

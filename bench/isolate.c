@@ -82,7 +82,8 @@ static void
 set_up_names(void)
 {
 	cover_file("/etc/hosts", SCRATCH("hosts"),
-	    SPAN("127.0.0.1 localhost\n127.0.0.1 " ALLOWED_HOST "\n127.0.0.1 " REFUSED_HOST "\n"));
+	    SPAN("127.0.0.1 localhost\n127.0.0.1 " ALLOWED_HOST "\n127.0.0.1 " REFUSED_HOST "\n"
+		 "127.0.0.1 " UNCERTIFIED_HOST "\n"));
 	cover_file("/etc/nsswitch.conf", SCRATCH("nsswitch.conf"), SPAN("hosts: files\n"));
 	/* The socket of nscd would carry lookups out of the namespace. */
 	if (mount("tmpfs", "/var/run/nscd", "tmpfs", 0, NULL) < 0 && errno != ENOENT)

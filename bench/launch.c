@@ -48,15 +48,9 @@ launch_prepare(const char *folder)
 static char *
 make_tree(const char *name)
 {
-	if (access(name, F_OK) < 0) {
-		const pid_t pid = process_fork();
-		int status;
-
-		if (pid == 0)
-			execute((const char *[]){ BENCH_SOURCES "/tree.sh", name, NULL });
-		if (waitpid(pid, &status, 0) < 0 || status != 0)
-			fatal("cannot make the %s tree", name);
-	}
+	if (access(name, F_OK) < 0 &&
+	    !process_run((const char *[]){ BENCH_SOURCES "/tree.sh", name, NULL }))
+		fatal("cannot make the %s tree", name);
 	return must_have(realpath(name, NULL));
 }
 

@@ -8,9 +8,8 @@
 #include <unistd.h>
 
 #include "base/report.h"
+#include "bench/tls.h"
 #include "bench/wire.h"
-
-#define AUTHORITY(host) host ":" TEXT_OF(ORIGIN_PORT)
 
 enum {
 	MAX_ERRORS = 1000,
@@ -27,12 +26,13 @@ enum awaited {
 	AWAIT_SOCKS_METHOD,
 	AWAIT_SOCKS_REPLY,
 	AWAIT_TUNNEL,
+	AWAIT_HANDSHAKE,
 	AWAIT_HEAD,
 	AWAIT_BODY,
 };
 
 struct client {
-	int fd;
+	struct link link;
 	enum awaited awaited;
 	struct buffer partial; /* the start of a message that arrived in pieces */
 	uint64_t body_received, body_size;
@@ -41,6 +41,7 @@ struct client {
 struct load {
 	const struct workload *workload;
 	struct buffer tunnel_request, request;
+	SSL_CTX *tls; /* NULL in the clear */
 	int epoll;
 	unsigned connected;
 	uint64_t requests_left;
@@ -66,18 +67,26 @@ count_error(struct load *load, const char *cause)
 static void
 connect_client(struct load *load, struct client *client)
 {
-	client->fd = -1;
-	while (client->fd < 0 && load->requests_left > 0) {
+	client->link.fd = -1;
+	while (client->link.fd < 0 && load->requests_left > 0) {
 		load->requests_left--;
-		if ((client->fd = start_connection(PROXY_PORT)) < 0)
+		if ((client->link.fd = start_connection(PROXY_PORT)) < 0)
 			count_error(load, "cannot connect");
 	}
-	if (client->fd < 0)
+	if (client->link.fd < 0)
 		return;
 	client->awaited = AWAIT_CONNECTION;
 	client->partial.len = 0;
 	load->connected++;
-	watch(load->epoll, client->fd, EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, client);
+	watch(load->epoll, client->link.fd, EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, client);
+}
+
+static const char *
+host_of(const struct workload *workload)
+{
+	if (workload->host != NULL)
+		return workload->host;
+	return workload->refused ? REFUSED_HOST : ALLOWED_HOST;
 }
 
 /* Each function from here to `receive` returns the cause of a failure, or NULL. */
@@ -85,13 +94,35 @@ static const char *
 ask(struct client *client, struct span message, enum awaited answer)
 {
 	client->awaited = answer;
-	return send_whole(client->fd, message) ? NULL : "cannot send";
+	return link_send(&client->link, message, SPAN("")) == (ssize_t)message.len ? NULL
+										   : "cannot send";
 }
 
 static const char *
 send_request(const struct load *load, struct client *client)
 {
 	return ask(client, buffer_span(&load->request), AWAIT_HEAD);
+}
+
+static const char *
+shake_hands(const struct load *load, struct client *client)
+{
+	client->awaited = AWAIT_HANDSHAKE;
+	if (link_handshake(&client->link) > 0)
+		return send_request(load, client);
+	if (errno == EAGAIN)
+		return NULL;
+	const long verdict = SSL_get_verify_result(client->link.tls);
+	return verdict == X509_V_OK ? "handshake failed" : X509_verify_cert_error_string(verdict);
+}
+
+static const char *
+enter_tunnel(const struct load *load, struct client *client)
+{
+	if (load->tls == NULL)
+		return send_request(load, client);
+	link_connect_tls(&client->link, load->tls, host_of(load->workload));
+	return shake_hands(load, client);
 }
 
 static const char *
@@ -181,9 +212,9 @@ handle_message(const struct load *load, struct client *client, struct span messa
 	case AWAIT_SOCKS_REPLY:
 		if (!take_prefix(&message, SPAN("\5\0\0\1")))
 			return "SOCKS tunnel refused";
-		return send_request(load, client);
+		return enter_tunnel(load, client);
 	case AWAIT_TUNNEL:
-		return has_status(message, SPAN("200")) ? send_request(load, client)
+		return has_status(message, SPAN("200")) ? enter_tunnel(load, client)
 							: "CONNECT refused";
 	case AWAIT_HEAD:
 		return check_head(load->workload, client, message);
@@ -226,7 +257,7 @@ receive(const struct load *load, struct client *client, uint32_t events)
 	static char bytes[BODY_PIECE_SIZE - MAX_HEAD_SIZE];
 
 	while (!has_whole_reply(client)) {
-		const ssize_t got = recv(client->fd, bytes, sizeof(bytes), 0);
+		const ssize_t got = link_receive(&client->link, bytes, sizeof(bytes));
 
 		if (got < 0)
 			return errno == EAGAIN ? NULL : "connection reset";
@@ -237,8 +268,11 @@ receive(const struct load *load, struct client *client, uint32_t events)
 		}
 		const char *failure =
 		    handle_bytes(load, client, (struct span){ bytes, (size_t)got });
-		if (failure != NULL || ((size_t)got < sizeof(bytes) && !(events & EPOLLRDHUP)))
+		if (failure != NULL || client->awaited == AWAIT_HANDSHAKE)
 			return failure;
+		/* With TLS, a short read is one record, and more may be waiting. */
+		if (load->tls == NULL && (size_t)got < sizeof(bytes) && !(events & EPOLLRDHUP))
+			return NULL;
 	}
 	return NULL;
 }
@@ -251,6 +285,8 @@ serve_client(struct load *load, struct client *client, uint32_t events)
 
 	if (client->awaited == AWAIT_CONNECTION)
 		failure = greet(load, client);
+	else if (client->awaited == AWAIT_HANDSHAKE)
+		failure = shake_hands(load, client);
 	else if (events & EPOLLIN)
 		failure = receive(load, client, events);
 
@@ -267,10 +303,10 @@ serve_client(struct load *load, struct client *client, uint32_t events)
 	if (failure != NULL)
 		count_error(load, failure);
 	if (failure == NULL && afterwards == THEN_HOLD) {
-		epoll_ctl(load->epoll, EPOLL_CTL_DEL, client->fd, NULL);
-		buffer_add_bytes(&load->result.held, &client->fd, sizeof(client->fd));
+		epoll_ctl(load->epoll, EPOLL_CTL_DEL, client->link.fd, NULL);
+		buffer_add_bytes(&load->result.held, &client->link.fd, sizeof(client->link.fd));
 	} else {
-		close(client->fd);
+		link_close(&client->link);
 	}
 	load->connected--;
 	connect_client(load, client);
@@ -280,25 +316,25 @@ static void
 compose_requests(struct load *load)
 {
 	const struct workload *workload = load->workload;
-	const char *host = workload->refused ? REFUSED_HOST : ALLOWED_HOST;
+	const char *host = host_of(workload);
+	const uint16_t port = load->tls != NULL ? TLS_ORIGIN_PORT : ORIGIN_PORT;
 	struct buffer *tunnel = &load->tunnel_request;
 
 	if (workload->entrance == BY_SOCKS5) {
 		buffer_add(tunnel, SPAN("\5\1\0\3"));
 		buffer_add_u8(tunnel, (uint8_t)strlen(host));
 		buffer_add(tunnel, span_of(host));
-		buffer_add_u16(tunnel, ORIGIN_PORT);
+		buffer_add_u16(tunnel, port);
 	} else {
-		buffer_printf(tunnel,
-		    "CONNECT " AUTHORITY("%s") " HTTP/1.1\r\nHost: " AUTHORITY("%s") HEAD_END, host,
-		    host);
+		buffer_printf(tunnel, "CONNECT %s:%d HTTP/1.1\r\nHost: %s:%d" HEAD_END, host, port,
+		    host, port);
 	}
 	buffer_add(&load->request, SPAN("GET "));
 	if (workload->entrance == BY_ABSOLUTE_FORM)
-		buffer_printf(&load->request, "http://" AUTHORITY("%s"), host);
+		buffer_printf(&load->request, "http://%s:%d", host, port);
 	buffer_printf(&load->request,
 	    "%s HTTP/1.1\r\nHost: %s:%d\r\nUser-Agent: weir-bench\r\nAccept: */*" HEAD_END,
-	    workload->bulk ? BULK_PATH : SMALL_PATH, host, ORIGIN_PORT);
+	    workload->bulk ? BULK_PATH : SMALL_PATH, host, port);
 }
 
 struct load_result
@@ -308,6 +344,8 @@ load_run(const struct workload *workload, double seconds, uint64_t max_requests)
 	struct client *clients = must_have(calloc(workload->clients, sizeof(*clients)));
 	const double deadline = now() + seconds;
 
+	if (workload->ca_path != NULL)
+		load.tls = tls_client_context(workload->ca_path);
 	compose_requests(&load);
 	for (unsigned i = 0; i < workload->clients; i++)
 		connect_client(&load, &clients[i]);
@@ -321,14 +359,15 @@ load_run(const struct workload *workload, double seconds, uint64_t max_requests)
 			serve_client(&load, events[i].data.ptr, events[i].events);
 	}
 	for (unsigned i = 0; i < workload->clients; i++) {
-		if (clients[i].fd >= 0) {
+		if (clients[i].link.fd >= 0) {
 			count_error(&load, "timed out");
-			close(clients[i].fd);
+			link_close(&clients[i].link);
 		}
 		buffer_free(&clients[i].partial);
 	}
 	free(clients);
 	close(load.epoll);
+	SSL_CTX_free(load.tls);
 	buffer_free(&load.tunnel_request);
 	buffer_free(&load.request);
 	return load.result;

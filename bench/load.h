@@ -21,6 +21,8 @@ struct workload {
 	bool refused; /* ask for a host that is not allowed, and expect a 403 */
 	bool bulk;
 	unsigned clients;
+	const char *ca_path; /* if set, the tunnel carries TLS, certified by this CA */
+	const char *host;    /* if set, the host to ask for */
 };
 
 struct errors {

@@ -1,6 +1,7 @@
 /* weir-bench: measures weir, its peers and the floor side by side. See docs/performance.md. */
 #include <getopt.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "bench/origin.h"
 #include "bench/process.h"
 #include "bench/results.h"
+#include "bench/tls.h"
 #include "bench/wire.h"
 
 enum {
@@ -27,7 +29,7 @@ struct options {
 	const char *trees;
 };
 
-static const struct suite *const suites[] = { &proxy_suite, &sandbox_suite };
+static const struct suite *const suites[] = { &proxy_suite, &intercepted_suite, &sandbox_suite };
 
 static void
 print_names(const struct suite *suite)
@@ -84,9 +86,14 @@ has_subject(const struct suite *suite, struct span name)
 static const char *
 checked_names(const char *list, const char *kind, bool (*has)(const struct suite *, struct span))
 {
-	for (struct span rest = span_of(list), name; take_item(&rest, ',', &name);)
-		if (!has(&proxy_suite, name) && !has(&sandbox_suite, name))
+	for (struct span rest = span_of(list), name; take_item(&rest, ',', &name);) {
+		bool known = false;
+
+		for (size_t i = 0; i < COUNT_OF(suites); i++)
+			known = known || has(suites[i], name);
+		if (!known)
 			fatal("no %s is named \"%.*s\"; --help lists them", kind, SPAN_ARGS(name));
+	}
 	return list;
 }
 
@@ -165,12 +172,13 @@ parse_options(int argc, char *argv[])
 static pid_t
 start_origin(void)
 {
-	const int listener = listen_on(ORIGIN_PORT);
+	const int listener = listen_on(ORIGIN_PORT), tls_listener = listen_on(TLS_ORIGIN_PORT);
 	const pid_t pid = process_fork();
 
 	if (pid == 0)
-		origin_serve(listener);
+		origin_serve(listener, tls_listener);
 	close(listener);
+	close(tls_listener);
 	return pid;
 }
 
@@ -221,8 +229,8 @@ print_absentees(const struct options *options, const struct suite *suite)
 		const struct subject *subject = &suite->subjects[i];
 
 		if (is_chosen(options->subjects, subject->name) && !is_installed(subject))
-			printf("**%s is left out**, since it is not installed: %s is missing.\n",
-			    subject->name, subject->installed_as);
+			printf("**%s is left out** of the %s table, since %s is missing.\n",
+			    subject->name, suite->name, subject->installed_as);
 	}
 }
 
@@ -234,17 +242,23 @@ main(int argc, char *argv[])
 
 	isolate();
 	launch_prepare(options.trees);
+	make_keys();
+	signal(SIGPIPE, SIG_IGN); /* OpenSSL and splice have no MSG_NOSIGNAL */
 	const size_t subject_core = share_out_cores();
 	const pid_t origin = start_origin();
-	struct results *of_proxies = measure_suite(&options, &proxy_suite, subject_core);
-	use_all_cores();
-	struct results *of_sandboxes = measure_suite(&options, &sandbox_suite, subject_core);
-	process_stop(origin);
+	struct results *results[COUNT_OF(suites)];
+	bool clean = true;
 
-	const bool proxies_clean = results_print(of_proxies);
-	const bool sandboxes_clean = results_print(of_sandboxes);
-	print_absentees(&options, &sandbox_suite);
-	results_free(of_proxies);
-	results_free(of_sandboxes);
-	return proxies_clean && sandboxes_clean ? EXIT_SUCCESS : EXIT_FAILURE;
+	for (size_t i = 0; i < COUNT_OF(suites); i++) {
+		if (suites[i] == &sandbox_suite)
+			use_all_cores();
+		results[i] = measure_suite(&options, suites[i], subject_core);
+	}
+	process_stop(origin);
+	for (size_t i = 0; i < COUNT_OF(suites); i++) {
+		clean = results_print(results[i]) && clean;
+		print_absentees(&options, suites[i]);
+		results_free(results[i]);
+	}
+	return clean ? EXIT_SUCCESS : EXIT_FAILURE;
 }

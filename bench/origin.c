@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/report.h"
+#include "bench/tls.h"
 #include "bench/wire.h"
 
 struct resource {
@@ -16,7 +16,7 @@ struct resource {
 };
 
 struct visitor {
-	int fd;
+	struct link link;
 	struct span unsent_head;
 	uint64_t body_sent, body_size;
 	size_t request_len;
@@ -54,19 +54,23 @@ resource_for(struct span request)
 static bool
 read_request(struct visitor *visitor)
 {
-	const ssize_t got = recv(visitor->fd, visitor->request + visitor->request_len,
-	    sizeof(visitor->request) - visitor->request_len, 0);
+	struct span request;
 
-	if (got <= 0)
-		return got < 0 && errno == EAGAIN;
-	visitor->request_len += (size_t)got;
+	do {
+		const size_t room = sizeof(visitor->request) - visitor->request_len;
 
-	struct span request = { visitor->request, visitor->request_len };
-	if (!take_suffix(&request, SPAN(HEAD_END)))
-		return visitor->request_len < sizeof(visitor->request);
+		if (room == 0)
+			return false;
+		const ssize_t got =
+		    link_receive(&visitor->link, visitor->request + visitor->request_len, room);
+		if (got <= 0)
+			return got < 0 && errno == EAGAIN;
+		visitor->request_len += (size_t)got;
+		request = (struct span){ visitor->request, visitor->request_len };
+	} while (!take_suffix(&request, SPAN(HEAD_END)));
 
 	const struct resource *resource = resource_for(request);
-	*visitor = (struct visitor){ .fd = visitor->fd,
+	*visitor = (struct visitor){ .link = visitor->link,
 		.unsent_head = buffer_span(&resource->head),
 		.body_size = resource->size };
 	return true;
@@ -79,10 +83,7 @@ write_reply(struct visitor *visitor)
 		const struct span head = visitor->unsent_head;
 		const struct span body =
 		    body_piece(visitor->body_sent, visitor->body_size - visitor->body_sent);
-		struct iovec parts[] = { { (char *)head.data, head.len },
-			{ (char *)body.data, body.len } };
-		const struct msghdr message = { .msg_iov = parts, .msg_iovlen = COUNT_OF(parts) };
-		const ssize_t sent = sendmsg(visitor->fd, &message, MSG_NOSIGNAL);
+		const ssize_t sent = link_send(&visitor->link, head, body);
 
 		if (sent < 0)
 			return errno == EAGAIN;
@@ -100,24 +101,27 @@ serve_visitor(struct visitor *visitor, uint32_t events)
 
 	if (open && !(events & (EPOLLRDHUP | EPOLLERR)))
 		return;
-	close(visitor->fd);
+	link_close(&visitor->link);
 	free(visitor);
 }
 
 static void
-accept_visitors(int epoll, int listener)
+accept_visitors(int epoll, int listener, SSL_CTX *tls)
 {
 	for (int fd; (fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK)) >= 0;) {
 		struct visitor *visitor = must_have(calloc(1, sizeof(*visitor)));
 
-		visitor->fd = fd;
+		visitor->link.fd = fd;
+		if (tls != NULL)
+			link_accept_tls(&visitor->link, tls);
 		watch(epoll, fd, EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, visitor);
 	}
 }
 
 void
-origin_serve(int listener)
+origin_serve(int listener, int tls_listener)
 {
+	SSL_CTX *tls = tls_origin_context();
 	const int epoll = new_epoll();
 
 	small = resource_of_size(SMALL_SIZE, "");
@@ -125,13 +129,16 @@ origin_serve(int listener)
 	bulk = resource_of_size(BULK_SIZE, "");
 	huge = resource_of_size(HUGE_SIZE, "");
 	watch(epoll, listener, EPOLLIN, NULL);
+	watch(epoll, tls_listener, EPOLLIN, tls);
 	for (;;) {
 		struct epoll_event events[EVENT_BATCH];
 		const int count = epoll_wait(epoll, events, EVENT_BATCH, -1);
 
 		for (int i = 0; i < count; i++) {
 			if (events[i].data.ptr == NULL)
-				accept_visitors(epoll, listener);
+				accept_visitors(epoll, listener, NULL);
+			else if (events[i].data.ptr == tls)
+				accept_visitors(epoll, tls_listener, tls);
 			else
 				serve_visitor(events[i].data.ptr, events[i].events);
 		}

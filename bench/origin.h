@@ -4,4 +4,4 @@
 #include <stdnoreturn.h>
 
 /* Answers the paths of wire.h, and any other target as SMALL_PATH, until killed. */
-noreturn void origin_serve(int listener);
+noreturn void origin_serve(int listener, int tls_listener);

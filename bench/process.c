@@ -71,8 +71,20 @@ process_fork(void)
 void
 execute(const char *const argv[])
 {
+	signal(SIGPIPE, SIG_DFL);
 	execvp(argv[0], (char *const *)argv);
 	fatal("%s: %m", argv[0]);
+}
+
+bool
+process_run(const char *const argv[])
+{
+	const pid_t pid = process_fork();
+	int status;
+
+	if (pid == 0)
+		execute(argv);
+	return waitpid(pid, &status, 0) == pid && status == 0;
 }
 
 bool

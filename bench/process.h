@@ -15,6 +15,8 @@ void use_all_cores(void);
 pid_t process_fork(void);
 /* Like execvp, but a failure is fatal. */
 noreturn void execute(const char *const argv[]);
+/* Executes a program in a child, and returns whether it succeeded. */
+bool process_run(const char *const argv[]);
 bool process_has_exited(pid_t leader);
 /* Kills the group and reaps it. */
 void process_stop(pid_t leader);

@@ -1,8 +1,11 @@
 #include "bench/rows.h"
 
+#include "bench/tls.h"
+
 enum {
 	CLIENTS = 32,
 	BULK_CLIENTS = 4,
+	TLS_CLIENTS = 8,
 	USUAL_RULES = 100,
 };
 
@@ -43,6 +46,24 @@ static const struct row rows[] = {
 };
 
 const struct suite proxy_suite = { "proxy", "replies", rows, COUNT_OF(rows), proxies, PROXY_COUNT };
+
+static const struct workload short_tls = { BY_CONNECT, THEN_CLOSE, .clients = TLS_CLIENTS,
+	.ca_path = EC_CA };
+static const struct workload open_tls = { BY_CONNECT, THEN_REUSE, .clients = TLS_CLIENTS,
+	.ca_path = EC_CA };
+static const struct workload tls_downloads = { BY_CONNECT, THEN_REUSE, .bulk = true,
+	.clients = BULK_CLIENTS, .ca_path = EC_CA };
+
+static const struct row intercepted_rows[] = {
+	{ "tls-connect", "CONNECT, full handshake, one request, close (µs)", microseconds_per_reply,
+	    .workload = &short_tls },
+	{ "tls-request", "Keep-alive request (µs)", microseconds_per_reply, .workload = &open_tls },
+	{ "tls-bulk", "Bulk download (ms per GiB)", milliseconds_per_gib,
+	    .workload = &tls_downloads },
+};
+
+const struct suite intercepted_suite = { "intercepted", "replies", intercepted_rows,
+	COUNT_OF(intercepted_rows), interceptors, INTERCEPTOR_COUNT };
 
 const struct row *
 row_named(const struct suite *suite, struct span name)

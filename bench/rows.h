@@ -25,7 +25,7 @@ struct suite {
 	size_t subject_count;
 };
 
-extern const struct suite proxy_suite, sandbox_suite;
+extern const struct suite proxy_suite, intercepted_suite, sandbox_suite;
 
 /* Returns NULL if there is none. */
 const struct row *row_named(const struct suite *suite, struct span name);

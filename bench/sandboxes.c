@@ -7,7 +7,6 @@
 #include "bench/process.h"
 #include "bench/wire.h"
 
-#define SRT_NODE SRT_MODULES "/node/bin/node"
 #define SRT_SCRIPT SRT_MODULES "/.bin/srt"
 #define BUBBLEWRAP "/usr/bin/bwrap"
 

@@ -1,16 +1,19 @@
 #include "bench/subjects.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/report.h"
 #include "bench/floor.h"
 #include "bench/isolate.h"
 #include "bench/process.h"
+#include "bench/tls.h"
 #include "bench/wire.h"
 
 #define PORT_TEXT TEXT_OF(PROXY_PORT)
 #define PROXY_ADDRESS "127.0.0.1:" PORT_TEXT
 #define RULES_FILE SCRATCH("rules")
+#define MITMDUMP "/usr/bin/mitmdump"
 
 /* The rule that matches is in the middle, where a linear search has its average cost. */
 static void
@@ -45,7 +48,14 @@ become_weir(const struct setup *setup)
 	add_rules(&text, setup->rules, "*.", "\", \"");
 	buffer_add(&text,
 	    SPAN("\"], \"hosts\": {\"" ALLOWED_HOST "\": \"127.0.0.1\", "
-		 "\"" REFUSED_HOST "\": \"127.0.0.1\"}}}\n"));
+		 "\"" REFUSED_HOST "\": \"127.0.0.1\", "
+		 "\"" UNCERTIFIED_HOST "\": \"127.0.0.1\"}"));
+	if (setup->workload.ca_path != NULL)
+		buffer_add(&text,
+		    SPAN(", \"tlsTerminate\": {\"caCertPath\": \"" EC_CA "\", "
+			 "\"caKeyPath\": \"" EC_CA_KEY "\", "
+			 "\"extraCaCertPaths\": [\"" ORIGIN_CA "\"]}"));
+	buffer_add(&text, SPAN("}}\n"));
 	write_file(SETTINGS_FILE, buffer_span(&text));
 	buffer_free(&text);
 	write_file(SCRATCH("events"), SPAN(""));
@@ -60,13 +70,26 @@ become_floor(const struct setup *setup)
 	floor_serve(&setup->workload);
 }
 
+/* Bumping at the first step leaves the origin's connections free to be shared among tunnels. */
+static const char squid_bumping_port[] =
+    "http_port " PROXY_ADDRESS " ssl-bump tls-cert=" EC_CA " tls-key=" EC_CA_KEY "\n"
+    "ssl_bump bump all\n"
+    "sslcrtd_program /usr/lib/squid/security_file_certgen\n"
+    "sslcrtd_children 1 startup=1\n"
+    "sslproxy_session_cache_size 0\n"
+    "tls_outgoing_options cafile=" ORIGIN_CA "\n";
+
 static void
 become_squid(const struct setup *setup)
 {
+	struct buffer text = { 0 };
+
 	write_rules_file(setup->rules, ".");
-	write_file(SETTINGS_FILE,
-	    SPAN("http_port " PROXY_ADDRESS "\n"
-		 "acl allowed dstdomain -n \"" RULES_FILE "\"\n"
+	buffer_add(&text,
+	    span_of(setup->workload.ca_path != NULL ? squid_bumping_port
+						    : "http_port " PROXY_ADDRESS "\n"));
+	buffer_add(&text,
+	    SPAN("acl allowed dstdomain -n \"" RULES_FILE "\"\n"
 		 "http_access allow allowed\n"
 		 "http_access deny all\n"
 		 "cache deny all\n"
@@ -84,6 +107,8 @@ become_squid(const struct setup *setup)
 		 "err_page_stylesheet /dev/null\n"
 		 "visible_hostname proxy.test\n"
 		 "dns_nameservers 127.0.0.1\n"));
+	write_file(SETTINGS_FILE, buffer_span(&text));
+	buffer_free(&text);
 	execute((const char *[]){ "/usr/sbin/squid", "-N", "-d0", "-f", (SETTINGS_FILE), NULL });
 }
 
@@ -114,6 +139,30 @@ become_microsocks(const struct setup *setup)
 	    (const char *[]){ "/usr/bin/microsocks", "-i", "127.0.0.1", "-p", PORT_TEXT, NULL });
 }
 
+static void
+become_mitmproxy(const struct setup *setup)
+{
+	(void)setup;
+	write_file(SCRATCH("config.yaml"),
+	    SPAN("listen_host: 127.0.0.1\n"
+		 "listen_port: " PORT_TEXT "\n"
+		 "connection_strategy: lazy\n"
+		 "upstream_cert: false\n"
+		 "stream_large_bodies: 64k\n"
+		 "ssl_verify_upstream_trusted_ca: " ORIGIN_CA "\n"));
+	execute((const char *[]){ MITMDUMP, "--quiet", "--set", ("confdir=" SCRATCH("")), NULL });
+}
+
+static void
+become_srt_proxy(const struct setup *setup)
+{
+	write_rules_file(setup->rules, "*.");
+	setenv("NODE_EXTRA_CA_CERTS", ORIGIN_CA, 1);
+	setenv("TMPDIR", SCRATCH(""), 1);
+	execute((const char *[]){ (SRT_NODE), (BENCH_SOURCES "/srt-proxy.mjs"), SRT_MODULES,
+	    PORT_TEXT, (RULES_FILE), (RSA_CA), (RSA_CA_KEY), NULL });
+}
+
 const struct subject proxies[] = {
 	{ "weir", SPEAKS_HTTP | SPEAKS_SOCKS | KEEPS_ALIVE | FILTERS | IS_WEIR,
 	    .become = become_weir },
@@ -121,4 +170,12 @@ const struct subject proxies[] = {
 	{ "Squid", SPEAKS_HTTP | KEEPS_ALIVE | FILTERS, .become = become_squid },
 	{ "tinyproxy", SPEAKS_HTTP | FILTERS, .become = become_tinyproxy },
 	{ "microsocks", SPEAKS_SOCKS, .become = become_microsocks },
+};
+
+const struct subject interceptors[] = {
+	{ "weir", SPEAKS_HTTP, .become = become_weir },
+	{ "Squid", SPEAKS_HTTP, .become = become_squid },
+	{ "mitmproxy", SPEAKS_HTTP, become_mitmproxy, .installed_as = MITMDUMP },
+	{ "srt", SPEAKS_HTTP | NEEDS_RSA_CA | COMPILES_AS_IT_RUNS, become_srt_proxy,
+	    .installed_as = SRT_NODE },
 };

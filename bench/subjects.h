@@ -4,9 +4,11 @@
 #include "bench/load.h"
 
 #define SETTINGS_FILE SCRATCH("settings")
+#define SRT_NODE SRT_MODULES "/node/bin/node"
 
 enum {
 	PROXY_COUNT = 5,
+	INTERCEPTOR_COUNT = 4,
 };
 
 enum feature {
@@ -15,11 +17,13 @@ enum feature {
 	KEEPS_ALIVE = 1 << 2, /* takes several plain HTTP requests on a connection */
 	FILTERS = 1 << 3,
 	IS_WEIR = 1 << 4,
+	NEEDS_RSA_CA = 1 << 5,
+	COMPILES_AS_IT_RUNS = 1 << 6,
 	/* Of sandboxes. */
-	WRAPS = 1 << 5,
-	REACHES_OUT = 1 << 6,
-	NEEDS_NO_PROXY_VARIABLE = 1 << 7,
-	MATCHES_THOUSANDS = 1 << 8, /* of files, with globs */
+	WRAPS = 1 << 7,
+	REACHES_OUT = 1 << 8,
+	NEEDS_NO_PROXY_VARIABLE = 1 << 9,
+	MATCHES_THOUSANDS = 1 << 10, /* of files, with globs */
 };
 
 struct setup {
@@ -40,4 +44,4 @@ struct subject {
 };
 
 /* Each serves on PROXY_PORT. */
-extern const struct subject proxies[PROXY_COUNT];
+extern const struct subject proxies[PROXY_COUNT], interceptors[INTERCEPTOR_COUNT];

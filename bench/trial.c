@@ -8,6 +8,7 @@
 #include "base/report.h"
 #include "bench/isolate.h"
 #include "bench/process.h"
+#include "bench/tls.h"
 #include "bench/wire.h"
 
 #define OUTPUT_FILE SCRATCH("output")
@@ -23,7 +24,7 @@ enum {
 	MAX_OUTPUT_SIZE = 64 << 10,
 };
 
-static const double warm_up_seconds = 0.1;
+static const double warm_up_seconds = 0.1, compiling_seconds = 2;
 
 void
 capture_output(void)
@@ -112,7 +113,30 @@ fitted_workload(const struct trial *trial)
 		workload.entrance = BY_SOCKS5;
 	if (workload.entrance == BY_ABSOLUTE_FORM && !(trial->subject->features & KEEPS_ALIVE))
 		workload.afterwards = THEN_CLOSE;
+	if (trial->subject->features & NEEDS_RSA_CA)
+		workload.ca_path = RSA_CA;
 	return workload;
+}
+
+/* One that skipped the check would look cheaper than it is. */
+static bool
+verifies_origin(struct workload workload)
+{
+	workload.host = UNCERTIFIED_HOST;
+	return load_run(&workload, START_SECONDS, 1).replies == 0;
+}
+
+static struct errors
+warm_up(const struct subject *subject, struct workload workload)
+{
+	if (workload.ca_path != NULL && !verifies_origin(workload))
+		return (struct errors){ 1, "the origin's certificate is not checked" };
+	/* Holding these would leave freed memory for the measured tunnels to hide in. */
+	if (workload.afterwards == THEN_HOLD)
+		workload.afterwards = THEN_CLOSE;
+	if (subject->features & COMPILES_AS_IT_RUNS)
+		return load_run(&workload, compiling_seconds, MAX_REQUESTS).errors;
+	return load_run(&workload, warm_up_seconds, WARM_UP_REQUESTS).errors;
 }
 
 /* The cost is how much the gauge rises for each reply. */
@@ -124,12 +148,7 @@ run_trial(const struct trial *trial, double (*gauge)(pid_t), double seconds, uin
 	struct sample sample = { .cost = NAN };
 
 	if (await_listener(pid)) {
-		struct workload warm_up = workload;
-
-		/* Holding these would leave freed memory for the measured tunnels to hide in. */
-		if (warm_up.afterwards == THEN_HOLD)
-			warm_up.afterwards = THEN_CLOSE;
-		sample.errors = load_run(&warm_up, warm_up_seconds, WARM_UP_REQUESTS).errors;
+		sample.errors = warm_up(trial->subject, workload);
 
 		const double before = gauge(pid);
 		struct load_result result = load_run(&workload, seconds, max_requests);

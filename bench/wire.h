@@ -7,6 +7,8 @@
 #define ALLOWED_DOMAIN "allowed.test"
 #define ALLOWED_HOST "www." ALLOWED_DOMAIN
 #define REFUSED_HOST "www.refused.test"
+/* Allowed, and leads to the origin, whose certificate is not for this name. */
+#define UNCERTIFIED_HOST "uncertified." ALLOWED_DOMAIN
 
 #define SMALL_PATH "/small"
 #define BULK_PATH "/bulk"
@@ -16,6 +18,7 @@
 
 /* Fixed ports are safe, since the network namespace is ours. */
 #define ORIGIN_PORT 8080
+#define TLS_ORIGIN_PORT 8443
 #define PROXY_PORT 3128
 
 #define SMALL_SIZE 512
