@@ -273,8 +273,8 @@ from_a_script(const char *launcher, const char *inner)
 ON_EACH_KERNEL(terminal, a_shared_group_is_signalled_inside_only)
 {
 	static const char signal_all[] =
-	    "sleep 100 & trap 'echo inside hit' USR1\n"
-	    "exec 2>&-; kill -USR1 0\n"
+	    "sleep 100 & trap 'hit=1; echo inside hit' USR1\n"
+	    "exec 2>&-; kill -USR1 0; until [ $hit ]; do :; done\n"
 	    "while wait $!; s=$?; [ -e /proc/$! ]; do :; done; echo $s\n";
 	const char *const weir = text(WEIR_ON, kernel);
 
