@@ -3,9 +3,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/report.h"
 #include "conf/credentials.h"
 #include "conf/filesystem.h"
 #include "conf/network.h"
+#include "conf/request_keys.h"
 #include "conf/tls.h"
 
 enum {
@@ -122,18 +124,18 @@ static const struct key network_keys[] = {
 	{ "deniedDomainReasons", load_unsupported },
 	{ "allowedPorts", load_unsupported_bound },
 	{ "allowManagedDomainsOnly", load_unsupported },
-	{ "allowRead", load_unsupported },
-	{ "allowWrite", load_unsupported },
+	{ "allowRead", load_request_rules },
+	{ "allowWrite", load_request_rules },
 	{ "askRead", load_unsupported },
 	{ "askWrite", load_unsupported },
-	{ "denyRead", load_unsupported },
-	{ "denyWrite", load_unsupported },
-	{ "ambiguousRequestTarget", load_unsupported },
+	{ "denyRead", load_request_rules },
+	{ "denyWrite", load_request_rules },
+	{ "ambiguousRequestTarget", load_ambiguous_target },
 	{ "mitmProxy", load_unsupported },
 	{ "parentProxy", load_unsupported },
 	{ "refuseOpaqueTunnels", load_refuse_opaque_tunnels },
 	{ "requireHostMatch", load_require_host_match },
-	{ "stripResponseHeaders", load_unsupported },
+	{ "stripResponseHeaders", load_stripped_fields },
 	{ "tlsTerminate", load_tls },
 	{ "allowLocalBinding", load_nothing },
 	{ "allowLocalPorts", load_nothing },
@@ -261,11 +263,48 @@ find_similar_key(const struct section *section, const char *name)
 	return closest;
 }
 
+/* For a key that exists under both network and filesystem: an entry that belongs to the other. */
+static const cJSON *
+find_stray_entry(const struct section *section, const struct key *key, const cJSON *list)
+{
+	const struct key *twin = find_key(&network, key->name);
+	const cJSON *entry;
+
+	if (twin == NULL || twin->load != load_request_rules || !cJSON_IsArray(list))
+		return NULL;
+	cJSON_ArrayForEach (entry, list)
+		if (section == &network ? entry_is_for_files(entry) : entry_is_for_requests(entry))
+			return entry;
+	return NULL;
+}
+
+static const struct section *
+twin_section(const struct section *section)
+{
+	return section == &network ? &filesystem : &network;
+}
+
 static void
-report_meant_key(struct loader *loader, const struct section *section, const struct key *key)
+report_stray_entry(
+    struct loader *loader, const struct section *section, const struct key *key, const cJSON *entry)
+{
+	char *text = must_have(cJSON_PrintUnformatted(entry));
+	const char *prefix = twin_section(section)->prefix;
+
+	loader_error(loader,
+	    "%.300s is about %s; did you mean %s%s (in Claude Code, sandbox.%s%s)?", text,
+	    section == &network ? "files" : "requests", prefix, key->name, prefix, key->name);
+	cJSON_free(text);
+}
+
+static void
+report_meant_key(
+    struct loader *loader, const struct section *section, const struct key *key, const cJSON *value)
 {
 	const bool can_nest = section != &top && section != &permissions;
 
+	if (find_stray_entry(section, key, value) != NULL)
+		section = twin_section(section);
 	if (can_nest)
 		loader_error(loader,
 		    "unknown here; did you mean %s%s (in Claude Code, sandbox.%s%s)?",
@@ -291,7 +330,7 @@ report_buried_rules(struct loader *loader, const cJSON *object)
 		if (key == NULL || !cJSON_IsArray(member))
 			report_buried_rules(loader, member);
 		else if (key->load != load_hosts)
-			report_meant_key(loader, home, key);
+			report_meant_key(loader, home, key, member);
 		loader_leave(loader, outer);
 	}
 }
@@ -305,7 +344,7 @@ load_unknown(struct loader *loader, const struct section *section, const cJSON *
 	for (size_t i = 0; meant == NULL && i < COUNT_OF(sections); i++)
 		meant = find_similar_key(home = sections[i], member->string);
 	if (meant != NULL)
-		report_meant_key(loader, home, meant);
+		report_meant_key(loader, home, meant, member);
 	else if (section->is_shared)
 		report_buried_rules(loader, member);
 	else
@@ -317,9 +356,12 @@ load_member(struct loader *loader, const struct section *section, const cJSON *m
 {
 	const struct key *key = find_key(section, member->string);
 	const size_t outer = loader_enter(loader, member->string);
+	const cJSON *stray = key != NULL ? find_stray_entry(section, key, member) : NULL;
 
 	if (key == NULL)
 		load_unknown(loader, section, member);
+	else if (stray != NULL)
+		report_stray_entry(loader, section, key, stray);
 	else if (!cJSON_IsNull(member))
 		key->load(loader, member);
 	loader_leave(loader, outer);

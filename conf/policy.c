@@ -66,7 +66,7 @@ add_to_list(
 
 	if (!ruleset_add(&policy->lists[list], pattern, rule))
 		fatal("out of memory");
-	if (list != RULES_ALLOWED || !covers_localhost(pattern))
+	if ((list != RULES_ALLOWED && list != RULES_FILTERED) || !covers_localhost(pattern))
 		return;
 	ports->all |= pattern->port == 0;
 	ports->bits[pattern->port / 8] |= (uint8_t)(1U << pattern->port % 8);
@@ -160,14 +160,20 @@ static struct verdict
 judge(const struct policy *policy, const struct host *host, uint32_t deny_port, uint32_t allow_port)
 {
 	const struct ruleset *allowed = &policy->lists[RULES_ALLOWED];
-	struct rule rule = { 0 };
+	const struct ruleset *filtered = &policy->lists[RULES_FILTERED];
+	struct rule rule = { 0 }, request_rule;
 
 	if (denies_host(policy, host, deny_port, &rule))
 		return (struct verdict){ .reason = REASON_DENY_LIST, .rule = rule };
-	if (policy->delegates && allowed->count == 0)
+	if (policy->delegates && allowed->count == 0 && filtered->count == 0)
 		return (struct verdict){ .reason = REASON_DELEGATED };
 
-	const enum match match = ruleset_match(allowed, host, allow_port, &rule);
+	enum match match = ruleset_match(allowed, host, allow_port, &rule);
+	const enum match request_match = ruleset_match(filtered, host, allow_port, &request_rule);
+	if (request_match > match) {
+		match = request_match;
+		rule = request_rule;
+	}
 	if (match == MATCH_NONE ||
 	    (match == MATCH_ANY && host->is_address &&
 		guard_classify(&host->address) != REASON_ALLOWED))
@@ -214,6 +220,10 @@ is_exempt_from_guard(
 {
 	struct rule unused;
 
+	/* Any other name that led to such an address would get around its request rules. */
+	if ((to->host.is_address || host_is_localhost(&to->host)) &&
+	    ruleset_has_address(&policy->lists[RULES_FILTERED], address, to->port, &unused))
+		return true;
 	return find_pin(policy, &to->host) != NULL ||
 	    ruleset_has_address(&policy->lists[RULES_ALLOWED], address, to->port, &unused) ||
 	    (!to->host.is_address &&

@@ -26,6 +26,7 @@ struct loopback_ports {
 
 enum rule_list {
 	RULES_ALLOWED,
+	RULES_FILTERED, /* allowed as far as request rules say */
 	RULES_DENIED,
 	RULES_ALLOWED_RESOLVED,
 	RULES_DENIED_RESOLVED,

@@ -12,6 +12,7 @@
 #include "base/home.h"
 #include "base/report.h"
 #include "conf/keys.h"
+#include "conf/request_rules.h"
 #include "conf/tls.h"
 
 enum {
@@ -35,6 +36,7 @@ start_loading(enum settings_use use)
 	struct settings *settings = must_have(calloc(1, sizeof(*settings)));
 
 	settings->policy = policy_new();
+	settings->requests = must_have(calloc(1, sizeof(*settings->requests)));
 	settings->limits = default_limits;
 	settings->confinement.search_depth = DEFAULT_SEARCH_DEPTH;
 	settings->interception.handshake_timeout_ms = DEFAULT_HANDSHAKE_TIMEOUT_MS;
@@ -169,6 +171,7 @@ settings_free(struct settings *settings)
 	buffer_free(&settings->layers);
 	buffer_free(&settings->dns_servers);
 	interception_free(&settings->interception);
+	request_rules_free(settings->requests);
 	policy_free(settings->policy);
 	free(settings);
 }
