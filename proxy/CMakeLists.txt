@@ -1,3 +1,5 @@
+add_subdirectory(masking)
+
 add_library(weir_proxy STATIC
   egress/dial.c egress/dns_client.c egress/interfaces.c egress/parent.c egress/resolver.c
   entrance/capture.c entrance/listener.c entrance/proxy.c entrance/stub.c entrance/synthetic.c
@@ -7,6 +9,7 @@ add_library(weir_proxy STATIC
   events.c failure.c gate.c notices.c screen.c tunnel.c worker.c)
 target_link_libraries(weir_proxy PUBLIC weir_base weir_conf llhttp PkgConfig::cares Threads::Threads
   PRIVATE weir_warnings PkgConfig::cjson)
+target_link_libraries(weir_proxy PUBLIC weir_masking)
 
 add_executable(weir-proxy
   program/bind.c program/ca.c program/main.c program/sandboxed.c program/standalone.c)
