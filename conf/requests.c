@@ -6,7 +6,7 @@
 #include "conf/readings.h"
 #include "conf/request_rules.h"
 
-/* One reading of a request. What could not be read is NULL: it meets every denial, and no allow. */
+/* One reading of a request. A NULL path has too many: it meets every denial and no allowed path. */
 struct question {
 	const struct destination *to;
 	bool is_read;
