@@ -6,6 +6,8 @@
 
 enum {
 	HOST_MAX = 253,
+	HTTP_PORT = 80,
+	HTTPS_PORT = 443,
 };
 
 struct host {

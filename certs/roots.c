@@ -10,7 +10,7 @@ struct roots {
 	certificate_list *extra;
 	pthread_mutex_t lock;
 	X509_STORE
-	    *store; /* made late, since parsing the system's roots takes longer than a launch */
+	*store; /* made late, since parsing the system's roots takes longer than a launch */
 };
 
 struct roots *

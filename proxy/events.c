@@ -129,6 +129,12 @@ add_line(struct event_batch *batch, const struct event *event)
 	add_string(line, SPAN(",\"reason\":"), reason_text(verdict->reason));
 	add_string(line, SPAN(",\"rule\":"), verdict->rule.text);
 	add_string(line, SPAN(",\"source\":"), verdict->rule.source);
+	if (verdict->note != NULL)
+		add_string(line, SPAN(",\"note\":"), verdict->note);
+	if (event->method != NULL) {
+		add_string(line, SPAN(",\"method\":"), event->method);
+		add_string(line, SPAN(",\"path\":"), event->path);
+	}
 	if (event->error != NULL)
 		add_string(line, SPAN(",\"error\":"), event->error);
 	if (event->traffic != NULL) {

@@ -23,6 +23,7 @@ struct event {
 	const char *error;	       /* may be NULL */
 	const struct traffic *traffic; /* with the origin; NULL until the connection has ended */
 	uint64_t ms;
+	const char *method, *path; /* of a refused request; otherwise NULL */
 };
 
 struct event_log {

@@ -64,7 +64,16 @@ explain_refusal(const struct failure *failure, struct buffer *text)
 	const struct verdict *verdict = &failure->verdict;
 
 	buffer_add(text, span_of(reason_text(verdict->reason)));
-	if (verdict->reason == REASON_NOT_LISTED) {
+	if (verdict->note != NULL)
+		buffer_printf(text, " (%s)", verdict->note);
+	if (verdict->reason == REASON_OPAQUE_TUNNEL) {
+		buffer_add(text,
+		    SPAN("; that takes HTTP, and for TLS --intercept and a host that is not "
+			 "excluded"));
+	} else if (verdict->reason == REASON_REQUEST_NOT_LISTED) {
+		buffer_add(
+		    text, SPAN("; to allow it, add to network.allowRead or network.allowWrite"));
+	} else if (verdict->reason == REASON_NOT_LISTED) {
 		buffer_add(text, SPAN("; to allow it, add "));
 		add_allow_flag(text, &failure->to);
 	} else if (reason_is_guard(verdict->reason)) {
@@ -85,6 +94,16 @@ failure_explain(const struct failure *failure, struct buffer *text)
 	buffer_add(text, SPAN(": "));
 	if (is_refusal)
 		explain_refusal(failure, text);
+	else if (failure->kind == FAILURE_UNTRUSTED)
+		buffer_printf(text,
+		    "its certificate is not valid: %s; a private CA goes in "
+		    "tlsTerminate.extraCaCertPaths",
+		    failure->cause);
+	else if (failure->kind == FAILURE_CLIENT_TLS)
+		buffer_printf(text,
+		    "the client's TLS handshake failed: %s; for a client that pins certificates, "
+		    "list the host in tlsTerminate.excludeDomains",
+		    failure->cause);
 	else
 		buffer_add(text, span_of(failure->cause));
 }

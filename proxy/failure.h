@@ -7,8 +7,11 @@ enum failure_kind {
 	FAILURE_REFUSED, /* by us: see the verdict */
 	FAILURE_PORT_CLOSED,
 	FAILURE_UNREACHABLE,
+	FAILURE_UNTRUSTED, /* the origin's certificate */
+	FAILURE_CLIENT_TLS,
 	FAILURE_TIMEOUT,
 	FAILURE_OVERLOAD,
+	FAILURE_TOO_MANY_TUNNELS,
 };
 
 struct failure {

@@ -6,7 +6,12 @@
 #include <sys/param.h>
 
 #include "proxy/entrance/synthetic.h"
+#include "proxy/io/socket.h"
 #include "proxy/notices.h"
+
+enum {
+	LOGGED_TEXT_MAX = 256,
+};
 
 struct pass {
 	struct worker *worker;
@@ -16,7 +21,10 @@ struct pass {
 	uint64_t id; /* 0 until an event needs one */
 	uint64_t start_time;
 	const char *error;
-	struct stream *origin;
+	struct host *server_name; /* if that is the name of the pass */
+	bool must_see, is_intercepted;
+	bool is_logged; /* by the refusal of its one request */
+	struct stream *metered;
 	struct traffic traffic;
 	struct timer lasting;
 };
@@ -25,6 +33,12 @@ static const struct policy *
 policy_of(const struct worker *worker)
 {
 	return worker->server->settings->policy;
+}
+
+static const struct settings *
+settings_of(const struct pass *pass)
+{
+	return pass->worker->server->settings;
 }
 
 static uint64_t
@@ -46,16 +60,19 @@ log_verdict(struct worker *worker, enum via via, const struct destination *to,
 static void
 log_pass(struct pass *pass, bool has_ended)
 {
+	const struct traffic mirrored = { pass->traffic.received, pass->traffic.sent };
 	struct worker *worker = pass->worker;
 
-	if (!event_log_is_on(&worker->server->log))
+	if (!event_log_is_on(&worker->server->log) || pass->is_logged)
 		return;
 	if (pass->id == 0)
 		pass->id = next_event_id(worker->server);
-	event_batch_add(&worker->events,
-	    &(struct event){ pass->id, pass->via, pass->to.host.text, pass->to.port, &pass->verdict,
-		pass->error, has_ended ? &pass->traffic : NULL,
-		worker->loop.now - pass->start_time });
+
+	struct event event = { pass->id, pass->via, pass->to.host.text, pass->to.port,
+		&pass->verdict, .error = pass->error, .ms = worker->loop.now - pass->start_time };
+	if (has_ended)
+		event.traffic = pass->is_intercepted ? &mirrored : &pass->traffic;
+	event_batch_add(&worker->events, &event);
 }
 
 static void
@@ -97,11 +114,11 @@ on_lasting(struct timer *timer)
 {
 	struct pass *pass = CONTAINER_OF(timer, struct pass, lasting);
 
-	if (pass->origin == NULL) { /* the address guard may yet refuse it */
+	if (pass->metered == NULL) { /* the address guard may yet refuse it */
 		timer_start(&pass->worker->loop, timer, TIMEOUT_LASTING, on_lasting);
 		return;
 	}
-	socket_probe_peer(pass->origin->fd);
+	socket_probe_peer(pass->metered->fd);
 	log_pass(pass, false);
 }
 
@@ -132,6 +149,8 @@ gate_admit(
 		return NULL;
 	}
 	*pass = (struct pass){ worker, to, verdict, via, .start_time = worker->loop.now };
+	pass->must_see = settings_of(pass)->interception.refuses_opaque_tunnels ||
+	    requests_are_filtered(settings_of(pass)->requests, &to);
 	timer_start(&worker->loop, &pass->lasting, TIMEOUT_LASTING, on_lasting);
 	return pass;
 }
@@ -180,24 +199,174 @@ gate_check_address(const struct pass *pass, const struct address *address, struc
 	return verdict_allows(&verdict);
 }
 
-bool
-gate_check_inner(struct pass *pass, struct span host, struct failure *failure)
+static bool
+refuse_inner(struct pass *pass, const struct destination *inner, const struct verdict *verdict,
+    struct failure *failure)
 {
-	struct destination inner = { .port = pass->to.port };
-	struct worker *worker = pass->worker;
-
-	if (parse_host(worker, pass->via, host, &inner, failure)) {
-		restore_name(worker, &inner.host);
-		if (destination_equal(&inner, &pass->to))
-			return true;
-		const struct verdict verdict =
-		    policy_judge_inner(policy_of(worker), &pass->to, &inner.host);
-		if (verdict_allows(&verdict))
-			return true;
-		refuse(worker, pass->via, &inner, &verdict, failure);
-	}
+	if (verdict != NULL)
+		refuse(pass->worker, pass->via, inner, verdict, failure);
 	gate_note_error(pass, "a host named inside the tunnel was refused");
 	return false;
+}
+
+static bool
+parse_inner(struct pass *pass, struct span text, struct destination *inner, struct failure *failure)
+{
+	if (!parse_host(pass->worker, pass->via, text, inner, failure))
+		return refuse_inner(pass, inner, NULL, failure);
+	restore_name(pass->worker, &inner->host);
+	return true;
+}
+
+bool
+gate_check_inner(struct pass *pass, struct span text, struct host *host, struct failure *failure)
+{
+	struct destination inner = { .port = pass->to.port };
+
+	if (!parse_inner(pass, text, &inner, failure))
+		return false;
+	*host = inner.host;
+	if (destination_equal(&inner, &pass->to))
+		return true;
+
+	const struct verdict verdict = policy_judge_inner(policy_of(pass->worker), &pass->to, host);
+	return verdict_allows(&verdict) || refuse_inner(pass, &inner, &verdict, failure);
+}
+
+bool
+gate_check_host_field(
+    struct pass *pass, struct span text, uint16_t port, struct host *host, struct failure *failure)
+{
+	struct destination inner = { .port = port };
+
+	if (!pass->is_intercepted || settings_of(pass)->interception.allows_other_host)
+		return gate_check_inner(pass, text, host, failure);
+	if (!parse_inner(pass, text, &inner, failure))
+		return false;
+	*host = inner.host;
+	return (port == pass->to.port && span_equal(host_span(host), host_span(pass_name(pass)))) ||
+	    refuse_inner(pass, &inner, &(struct verdict){ .reason = REASON_OTHER_HOST }, failure);
+}
+
+bool
+gate_filters_requests(const struct pass *pass, const struct host *inner)
+{
+	const struct request_rules *rules = settings_of(pass)->requests;
+
+	return (pass->must_see && requests_are_filtered(rules, &pass->to)) ||
+	    (!span_equal(host_span(inner), host_span(&pass->to.host)) &&
+		requests_are_filtered(rules, &(struct destination){ *inner, pass->to.port })) ||
+	    (pass->server_name != NULL &&
+		requests_are_filtered(
+		    rules, &(struct destination){ *pass->server_name, pass->to.port }));
+}
+
+static const char *
+printable(struct buffer *text, struct span bytes)
+{
+	buffer_add_printable(text, (struct span){ bytes.data, MIN(bytes.len, LOGGED_TEXT_MAX) });
+	return buffer_string(text);
+}
+
+static void
+log_request(
+    struct pass *pass, const struct failure *refusal, struct span method, struct span target)
+{
+	struct worker *worker = pass->worker;
+	struct buffer method_text = { 0 }, path = { 0 };
+
+	if (event_log_is_on(&worker->server->log))
+		event_batch_add(&worker->events,
+		    &(struct event){ next_event_id(worker->server), pass->via,
+			refusal->to.host.text, refusal->to.port, &refusal->verdict,
+			.method = printable(&method_text, method),
+			.path = printable(&path, take_before_any(&target, "?")) });
+	pass->is_logged = pass->via == VIA_HTTP;
+	buffer_free(&method_text);
+	buffer_free(&path);
+}
+
+/* One server may answer to all the names of a connection, so the rules of each one hold. */
+bool
+gate_check_request(struct pass *pass, const struct host *inner, struct span method,
+    const struct request *request, struct failure *failure)
+{
+	const struct host *const names[] = { &pass->to.host, pass_name(pass), inner };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (i > 0 && span_equal(host_span(names[i]), host_span(names[i - 1])))
+			continue;
+		const struct destination to = { *names[i], pass->to.port };
+		const struct verdict verdict =
+		    requests_judge(settings_of(pass)->requests, &to, request);
+		if (verdict_allows(&verdict))
+			continue;
+		set_refusal(failure, &to, &verdict);
+		log_request(pass, failure, method, request->target);
+		notices_add(pass->worker->server->notices, failure);
+		return false;
+	}
+	return true;
+}
+
+bool
+gate_would_intercept(const struct pass *pass, const struct host *name)
+{
+	const struct interception *interception = &settings_of(pass)->interception;
+	struct rule unused;
+
+	return interception->is_on &&
+	    ruleset_match(&interception->excluded, &pass->to.host, pass->to.port, &unused) ==
+	    MATCH_NONE &&
+	    ruleset_match(&interception->excluded, name, pass->to.port, &unused) == MATCH_NONE;
+}
+
+/* `others` is how many tunnels are intercepted already. */
+static bool
+check_tunnel_count(struct pass *pass, unsigned others, struct failure *failure)
+{
+	const uint32_t limit = settings_of(pass)->interception.max_tunnels;
+
+	if (limit == 0 || others < limit)
+		return true;
+	failure_set(failure, FAILURE_TOO_MANY_TUNNELS, &pass->to,
+	    "more tunnels than tlsTerminate.maxTunnels");
+	gate_note_failure(pass, failure);
+	return false;
+}
+
+/* Both would show later too, but by then a client can be told nothing. */
+bool
+gate_check_tunnel(struct pass *pass, struct failure *failure)
+{
+	if (gate_would_intercept(pass, &pass->to.host))
+		return pass->to.port == HTTP_PORT ||
+		    check_tunnel_count(
+			pass, atomic_load(&pass->worker->server->intercepted_count), failure);
+	if (!pass->must_see || pass->to.port != HTTPS_PORT)
+		return true;
+	gate_make_refusal(pass, REASON_OPAQUE_TUNNEL, failure);
+	gate_note_failure(pass, failure);
+	return false;
+}
+
+bool
+gate_intercept(struct pass *pass, const struct host *name)
+{
+	struct failure failure;
+
+	pass->is_intercepted = true;
+	if (!check_tunnel_count(
+		pass, atomic_fetch_add(&pass->worker->server->intercepted_count, 1), &failure))
+		return false;
+	if (!pass->to.host.is_address && !host_is_localhost(&pass->to.host))
+		return true;
+	pass->server_name = malloc(sizeof(*name));
+	if (pass->server_name == NULL)
+		return false;
+	*pass->server_name = *name;
+	pass->must_see |= gate_filters_requests(pass, name);
+	return true;
 }
 
 void
@@ -221,19 +390,20 @@ gate_note_failure(struct pass *pass, const struct failure *failure)
 	else
 		gate_note_error(pass, failure->cause);
 	/* A captured client sees only a reset, which says enough about a closed port alone. */
-	if (failure->kind == FAILURE_REFUSED ||
+	if (failure->kind == FAILURE_REFUSED || failure->kind == FAILURE_UNTRUSTED ||
+	    failure->kind == FAILURE_CLIENT_TLS ||
 	    (pass->via == VIA_CAPTURE && failure->kind != FAILURE_PORT_CLOSED))
 		notices_add(pass->worker->server->notices, failure);
 }
 
 void
-gate_meter(struct pass *pass, struct stream *origin)
+gate_meter(struct pass *pass, struct stream *stream)
 {
-	if (pass->origin != NULL)
-		pass->origin->meter = NULL;
-	pass->origin = origin;
-	if (origin != NULL)
-		origin->meter = &pass->traffic;
+	if (pass->metered != NULL)
+		pass->metered->meter = NULL;
+	pass->metered = stream;
+	if (stream != NULL)
+		stream->meter = &pass->traffic;
 }
 
 void
@@ -244,6 +414,9 @@ gate_close(struct pass *pass)
 	gate_meter(pass, NULL);
 	timer_stop(&pass->lasting);
 	log_pass(pass, true);
+	if (pass->is_intercepted)
+		atomic_fetch_sub(&pass->worker->server->intercepted_count, 1);
+	free(pass->server_name);
 	free(pass);
 }
 
@@ -262,7 +435,7 @@ pass_destination(const struct pass *pass)
 enum route
 pass_route(const struct pass *pass)
 {
-	const struct settings *settings = pass->worker->server->settings;
+	const struct settings *settings = settings_of(pass);
 
 	if (!policy_delegates(settings->policy))
 		return ROUTE_DIRECT;
@@ -270,4 +443,22 @@ pass_route(const struct pass *pass)
 	    (pass->via == VIA_SOCKS || settings->http_proxy_port == 0))
 		return ROUTE_SOCKS;
 	return pass->via == VIA_HTTP ? ROUTE_FORWARD : ROUTE_CONNECT;
+}
+
+bool
+pass_must_see(const struct pass *pass)
+{
+	return pass->must_see;
+}
+
+bool
+pass_is_intercepted(const struct pass *pass)
+{
+	return pass->is_intercepted;
+}
+
+const struct host *
+pass_name(const struct pass *pass)
+{
+	return pass->server_name != NULL ? pass->server_name : &pass->to.host;
 }

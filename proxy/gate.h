@@ -27,19 +27,42 @@ bool gate_admit_name(struct worker *worker, struct span text, struct host *name)
 /* The address guard. A refusal here is not final, since the name may have other addresses. */
 bool gate_check_address(
     const struct pass *pass, const struct address *address, struct failure *failure);
-/* Judges a TLS server name or a Host that was seen in the pass's tunnel. */
-bool gate_check_inner(struct pass *pass, struct span host, struct failure *failure);
+/* Judges a host that is named inside the pass's tunnel, and parses it into *host. */
+bool gate_check_inner(
+    struct pass *pass, struct span text, struct host *host, struct failure *failure);
+/* The same for a request's Host, which under interception must be the tunnel's own. */
+bool gate_check_host_field(
+    struct pass *pass, struct span text, uint16_t port, struct host *host, struct failure *failure);
+/* Whether request rules concern the pass's destination, or a host that is named inside. */
+bool gate_filters_requests(const struct pass *pass, const struct host *inner);
+bool gate_check_request(struct pass *pass, const struct host *inner, struct span method,
+    const struct request *request, struct failure *failure);
+
+/* Whether a tunnel may be opened, given what its traffic would need. A refusal is final. */
+bool gate_check_tunnel(struct pass *pass, struct failure *failure);
+/* Whether TLS with this server name is to be ended here. */
+bool gate_would_intercept(const struct pass *pass, const struct host *name);
+/* Makes the pass an intercepted one. Fails past tlsTerminate.maxTunnels. */
+bool gate_intercept(struct pass *pass, const struct host *name);
+
 /* Describes a late refusal of the pass's own destination, for gate_note_failure. */
 void gate_make_refusal(const struct pass *pass, enum reason reason, struct failure *failure);
 
 /* These two record why the connection came to nothing, or to a bad end. */
 void gate_note_failure(struct pass *pass, const struct failure *failure);
 void gate_note_error(struct pass *pass, const char *static_cause);
-/* Counts this stream's traffic from now on. Call with NULL, or gate_close, before closing it. */
-void gate_meter(struct pass *pass, struct stream *origin);
+/* Counts the traffic of the origin's stream or, under interception, the client's. Call with NULL,
+ * or gate_close, before closing it. */
+void gate_meter(struct pass *pass, struct stream *stream);
 /* Writes the event and frees the pass. Takes NULL. */
 void gate_close(struct pass *pass);
 
 struct worker *pass_worker(const struct pass *pass);
 const struct destination *pass_destination(const struct pass *pass);
 enum route pass_route(const struct pass *pass);
+/* Whether the rules need to see every request, so that nothing else may pass. */
+bool pass_must_see(const struct pass *pass);
+bool pass_is_intercepted(const struct pass *pass);
+/* Who the origin must prove to be: the destination or, if that is only a place, the TLS server
+ * name. */
+const struct host *pass_name(const struct pass *pass);

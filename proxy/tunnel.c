@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "proxy/egress/dial.h"
+#include "proxy/http/pool.h"
 #include "proxy/http/server.h"
+#include "proxy/intercept.h"
 #include "proxy/io/closer.h"
 #include "proxy/io/flow.h"
 #include "proxy/screen.h"
@@ -15,7 +17,8 @@ struct tunnel {
 	tunnel_answer *answer;
 	struct dial *dial;
 	bool is_screened; /* until then nothing goes up */
-	struct hello *hello;
+	struct screening *screening;
+	struct masking *masking;
 	struct flow up, down;
 	struct timer timer; /* bounds a half-sent hello, then the last bytes after a failure */
 };
@@ -26,7 +29,8 @@ free_tunnel(struct tunnel *tunnel)
 {
 	timer_stop(&tunnel->timer);
 	dial_cancel(tunnel->dial);
-	screen_free(&tunnel->hello);
+	screen_free(&tunnel->screening);
+	masking_free(tunnel->masking);
 	gate_close(tunnel->pass);
 	free(tunnel);
 }
@@ -81,7 +85,7 @@ pump(struct flow *flow, struct stream *source, struct stream *sink, const struct
 	flow_pump(flow, source, sink);
 	/* If the other flow is over too, the close that follows says the same. */
 	if (flow->state == FLOW_ENDED && opposite->state == FLOW_OPEN)
-		shutdown(sink->fd, SHUT_WR);
+		stream_shutdown(sink);
 }
 
 /* Once a side has failed, all that is left to do is to pass on what it had sent. */
@@ -94,38 +98,86 @@ is_over(const struct tunnel *tunnel)
 	return !goes_up && !goes_down;
 }
 
+/* Frees the tunnel, and leaves its streams, its pass and its screening to the caller. */
+static struct tunnel
+take_apart(struct tunnel *tunnel)
+{
+	const struct tunnel parts = *tunnel;
+
+	tunnel->pass = NULL;
+	tunnel->screening = NULL;
+	free_tunnel(tunnel);
+	return parts;
+}
+
 /* The exchange takes over, and judges each request. */
 static void
 hand_to_http(struct tunnel *tunnel)
 {
-	const struct tunnel handed = *tunnel;
+	const struct tunnel parts = take_apart(tunnel);
 
-	tunnel->pass = NULL;
-	free_tunnel(tunnel);
-	http_serve_tunnel(handed.client, handed.origin, handed.pass);
+	http_serve_tunnel(parts.client, parts.origin, parts.pass);
 }
 
-/* Returns whether the tunnel still exists. */
+static void
+hand_to_interception(struct tunnel *tunnel)
+{
+	struct tunnel parts = take_apart(tunnel);
+
+	intercept_start(parts.client, parts.origin, parts.pass, &parts.screening->name);
+	screen_free(&parts.screening);
+}
+
+/* Until the client has shown what it speaks, the origin's doings may settle the matter. */
+static enum screen
+screen_origin(const struct tunnel *tunnel)
+{
+	struct stream *origin = tunnel->origin;
+
+	/* Its TLS has failed, which an HTTP client can be told in a response. */
+	if (origin != NULL && origin->tls != NULL && origin->failed)
+		return SCREEN_HTTP;
+	if (origin == NULL || !pass_must_see(tunnel->pass) || !stream_is_spent(origin))
+		return SCREEN_PENDING;
+	return origin->input.len > 0 ? screen_refuse_opaque(tunnel->pass) : SCREEN_REFUSED;
+}
+
+static void dial(struct tunnel *tunnel);
+
+/* Returns whether the tunnel still exists, and has an origin to relay to. */
 static bool
 screen(struct tunnel *tunnel)
 {
-	switch (screen_client(tunnel->client, tunnel->pass, &tunnel->hello)) {
-	case SCREEN_PENDING:
+	enum screen verdict = screen_client(tunnel->client, tunnel->pass, &tunnel->screening);
+
+	if (verdict == SCREEN_PENDING)
+		verdict = screen_origin(tunnel);
+	if (verdict == SCREEN_PENDING) {
 		if (tunnel->client->input.len > 0 && !timer_is_running(&tunnel->timer))
 			timer_start(tunnel->client->loop, &tunnel->timer, TIMEOUT_HEAD, on_timeout);
-		return true;
-	case SCREEN_PASSED:
-		timer_stop(&tunnel->timer);
-		screen_free(&tunnel->hello);
-		tunnel->is_screened = tunnel->up.may_splice = tunnel->down.may_splice = true;
-		return true;
-	case SCREEN_HTTP:
-		hand_to_http(tunnel);
-		return false;
-	default:
-		reset(tunnel);
+		if (tunnel->origin != NULL && !pass_must_see(tunnel->pass))
+			return true;
+		if (stream_flush(tunnel->client) == IO_FAILED)
+			reset(tunnel);
 		return false;
 	}
+	timer_stop(&tunnel->timer);
+	if (verdict == SCREEN_INTERCEPT) {
+		hand_to_interception(tunnel);
+		return false;
+	}
+	screen_free(&tunnel->screening);
+	if (verdict == SCREEN_REFUSED) {
+		reset(tunnel);
+	} else if (tunnel->origin == NULL) {
+		dial(tunnel);
+	} else if (verdict == SCREEN_HTTP) {
+		hand_to_http(tunnel);
+	} else {
+		tunnel->is_screened = tunnel->up.may_splice = tunnel->down.may_splice = true;
+		return true;
+	}
+	return false;
 }
 
 static void
@@ -153,8 +205,9 @@ start_relay(struct tunnel *tunnel, struct stream *origin)
 {
 	tunnel->origin = origin;
 	stream_own(tunnel->client, on_wake, tunnel);
-	stream_own(origin, on_wake, tunnel);
-	on_wake(origin);
+	if (origin != NULL)
+		stream_own(origin, on_wake, tunnel);
+	on_wake(tunnel->client);
 }
 
 void
@@ -196,38 +249,78 @@ on_wake_while_dialling(struct stream *client)
 	reset(tunnel);
 }
 
+static void
+dial(struct tunnel *tunnel)
+{
+	struct failure failure;
+
+	stream_own(tunnel->client, on_wake_while_dialling, tunnel);
+	tunnel->dial = dial_start(
+	    &(struct dial_request){ .pass = tunnel->pass }, on_dialled, tunnel, &failure);
+	if (tunnel->dial == NULL)
+		on_dialled(tunnel, NULL, &failure);
+}
+
+/* An origin that the pool has TLS with does not speak first, and may need no new connection. */
+static void
+open_without_dial(struct tunnel *tunnel)
+{
+	if (tunnel->answer != NULL)
+		tunnel->answer(tunnel->client, NULL);
+	tunnel->answer = NULL;
+	start_relay(tunnel, NULL);
+}
+
 void
 tunnel_open(struct stream *client, struct pass *pass, tunnel_answer *answer)
 {
-	struct tunnel *tunnel = malloc(sizeof(*tunnel));
+	struct tunnel *tunnel = NULL;
 	struct failure failure;
 
-	if (tunnel == NULL) {
+	if (gate_check_tunnel(pass, &failure) && (tunnel = malloc(sizeof(*tunnel))) == NULL) {
 		failure_from_errno(&failure, pass_destination(pass), ENOMEM);
 		gate_note_failure(pass, &failure);
+	}
+	if (tunnel == NULL) {
 		gate_close(pass);
 		tunnel_refuse(client, answer, &failure);
 		return;
 	}
 	*tunnel = (struct tunnel){ .client = client, .pass = pass, .answer = answer };
-	stream_own(client, on_wake_while_dialling, tunnel);
-	tunnel->dial = dial_start(pass, on_dialled, tunnel, &failure);
-	if (tunnel->dial == NULL)
-		on_dialled(tunnel, NULL, &failure);
+	if (pool_has_secure(pass))
+		open_without_dial(tunnel);
+	else
+		dial(tunnel);
 }
 
-void
-tunnel_join(struct stream *client, struct stream *origin, struct pass *pass)
+static void
+adopt(const struct tunnel *parts)
 {
 	struct tunnel *tunnel = malloc(sizeof(*tunnel));
 
-	if (tunnel == NULL) {
-		gate_close(pass);
-		stream_reset(client);
-		stream_reset(origin);
+	if (tunnel != NULL) {
+		*tunnel = *parts;
+		start_relay(tunnel, parts->origin);
 		return;
 	}
-	*tunnel = (struct tunnel){ .client = client, .pass = pass, .is_screened = true };
-	tunnel->up.may_splice = tunnel->down.may_splice = true;
-	start_relay(tunnel, origin);
+	masking_free(parts->masking);
+	gate_close(parts->pass);
+	stream_reset(parts->client);
+	stream_reset(parts->origin);
+}
+
+void
+tunnel_resume(struct stream *client, struct stream *origin, struct pass *pass)
+{
+	adopt(&(struct tunnel){ client, origin, .pass = pass });
+}
+
+void
+tunnel_join(
+    struct stream *client, struct stream *origin, struct pass *pass, struct masking *masking)
+{
+	adopt(&(struct tunnel){ client, origin, pass, .is_screened = true, .masking = masking,
+	    .up.may_splice = true,
+	    .down = {
+		.may_splice = true, .swap = masking != NULL ? masking_downward(masking) : NULL } });
 }

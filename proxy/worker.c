@@ -21,7 +21,7 @@ worker_new(struct server *server, int stop_fd)
 	worker->stop.ready = on_stop;
 	list_init(&worker->listeners);
 	list_init(&worker->pool_by_age);
-	loop_init(&worker->loop, &server->settings->limits, &server->client_count);
+	loop_init(&worker->loop, server->settings, &server->client_count);
 	resolver_init(&worker->resolver, &worker->loop, server->settings);
 	event_batch_init(&worker->events, &worker->loop, &server->log);
 	if (!loop_watch(&worker->loop, EPOLL_CTL_ADD, stop_fd, &worker->stop, EPOLLIN))
@@ -44,6 +44,7 @@ worker_free(struct worker *worker)
 	table_free(&worker->pool, NULL);
 	interfaces_free(&worker->interfaces);
 	resolver_free(&worker->resolver);
+	secure_free(&worker->secure);
 	loop_free(&worker->loop);
 	free(worker);
 }

@@ -7,11 +7,12 @@
 #include "proxy/egress/resolver.h"
 #include "proxy/events.h"
 #include "proxy/io/stream.h"
+#include "proxy/secure.h"
 
 struct server {
 	const struct settings *settings;
 	unsigned connection_limit;
-	atomic_uint client_count;
+	atomic_uint client_count, intercepted_count;
 	atomic_uint_least64_t last_event_id;
 	struct event_log log;
 	/* NULL without interception. */
@@ -33,6 +34,7 @@ struct worker {
 	struct event_batch events;
 	struct table pool; /* of idle connections to origins */
 	struct link pool_by_age;
+	struct secure secure;
 	struct loop loop;
 };
 

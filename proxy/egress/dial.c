@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "proxy/egress/parent.h"
+#include "proxy/io/socket.h"
+#include "proxy/io/tls.h"
 
 enum {
 	MAX_ATTEMPTS = 2 * DNS_ADDRESSES_PER_FAMILY,
@@ -12,6 +14,8 @@ enum {
 
 struct dial {
 	struct pass *pass;
+	bool is_secure;
+	enum offer offer;
 	struct loop *loop;
 	dial_done *done;
 	void *owner;
@@ -111,13 +115,51 @@ note_connect_error(struct dial *dial, int error)
 }
 
 static void
+on_tls_wake(struct stream *stream)
+{
+	struct dial *dial = stream->owner;
+	const struct tls *tls = stream->tls;
+
+	if (tls->is_established) {
+		succeed(dial, stream);
+	} else if (stream->failed) {
+		failure_set(&dial->failure,
+		    tls->is_untrusted ? FAILURE_UNTRUSTED : FAILURE_UNREACHABLE,
+		    pass_destination(dial->pass),
+		    tls->error != NULL ? tls->error : "the TLS handshake was cut off");
+		fail(dial);
+	}
+}
+
+/* The stream now leads to the origin. With TLS this ends only in a later wake-up. */
+static void
+use_origin(struct dial *dial, struct stream *stream)
+{
+	if (!dial->is_secure) {
+		succeed(dial, stream);
+		return;
+	}
+	close_attempts(dial, stream);
+	socket_probe_peer(stream->fd);
+	stream_own(stream, on_tls_wake, dial);
+	if (stream->tls == NULL &&
+	    !secure_origin(
+		stream, pass_destination(dial->pass), pass_name(dial->pass), dial->offer)) {
+		failure_from_errno(&dial->failure, pass_destination(dial->pass), ENOMEM);
+		fail(dial);
+	} else if (stream->tls->is_established || stream->failed) {
+		stream_yield(stream);
+	}
+}
+
+static void
 on_handshake_wake(struct stream *stream)
 {
 	struct dial *dial = stream->owner;
 	const enum io result = parent_handshake_step(dial->handshake, stream, &dial->failure);
 
 	if (result == IO_DONE)
-		succeed(dial, stream);
+		use_origin(dial, stream);
 	else if (result != IO_WAIT)
 		fail(dial);
 }
@@ -128,7 +170,7 @@ use_connection(struct dial *dial, struct stream *stream)
 	const enum route route = pass_route(dial->pass);
 
 	if (route == ROUTE_DIRECT || route == ROUTE_FORWARD) {
-		succeed(dial, stream);
+		use_origin(dial, stream);
 		return;
 	}
 	close_attempts(dial, stream);
@@ -154,7 +196,7 @@ on_attempt_wake(struct stream *stream)
 		getsockopt(stream->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
 	/* A server that accepted, spoke and reset at once may have said why. */
 	if (error == ECONNRESET || error == EPIPE)
-		stream_fault(stream, &stream->writable, error);
+		socket_fault(stream, &stream->writable, error);
 	if (!stream->failed || error == ECONNRESET || error == EPIPE) {
 		if (stream->writable)
 			use_connection(dial, stream);
@@ -275,21 +317,29 @@ dial_external_proxy(struct dial *dial, const struct settings *settings)
 }
 
 struct dial *
-dial_start(struct pass *pass, dial_done *done, void *owner, struct failure *failure)
+dial_start(
+    const struct dial_request *request, dial_done *done, void *owner, struct failure *failure)
 {
+	struct pass *pass = request->pass;
 	struct worker *worker = pass_worker(pass);
 	struct dial *dial = malloc(sizeof(*dial));
 
 	if (dial == NULL) {
 		failure_from_errno(failure, pass_destination(pass), ENOMEM);
 		gate_note_failure(pass, failure);
+		stream_close(request->connected);
 		return NULL;
 	}
-	*dial = (struct dial){ .pass = pass, .loop = &worker->loop, .done = done, .owner = owner };
+	*dial = (struct dial){ pass, request->is_secure, request->offer, &worker->loop,
+		.done = done, .owner = owner };
 	timer_start(dial->loop, &dial->deadline, TIMEOUT_DIAL, on_deadline);
-	if (pass_route(pass) == ROUTE_DIRECT)
+	if (request->connected != NULL) {
+		dial->attempts[dial->started++] = request->connected;
+		use_origin(dial, request->connected);
+	} else if (pass_route(pass) == ROUTE_DIRECT) {
 		dial_origin(dial, worker);
-	else
+	} else {
 		dial_external_proxy(dial, worker->server->settings);
+	}
 	return dial;
 }

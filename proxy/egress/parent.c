@@ -40,9 +40,9 @@ parent_handshake_start(const struct pass *pass, struct stream *parent)
 	http1_parser_init(&handshake->parser, &pass_worker(pass)->server->settings->limits, false);
 	handshake->parser.expects_no_body = true;
 	if (pass_route(pass) == ROUTE_SOCKS)
-		buffer_add(&parent->output, SPAN("\5\1\0"));
+		buffer_add(&parent->output.bytes, SPAN("\5\1\0"));
 	else
-		add_connect_request(&parent->output, pass_destination(pass));
+		add_connect_request(&parent->output.bytes, pass_destination(pass));
 	return handshake;
 }
 
@@ -78,7 +78,7 @@ read_socks_answer(struct parent_handshake *handshake, struct stream *parent)
 		if (!take_prefix(&parent->input, SPAN("\5\0")))
 			return parent->input.len < 2 ? ANSWER_PENDING : ANSWER_GARBLED;
 		handshake->is_greeted = true;
-		socks5_add_request(&parent->output, pass_destination(handshake->pass));
+		socks5_add_request(&parent->output.bytes, pass_destination(handshake->pass));
 	}
 	const enum parse result = socks5_parse_reply(&parent->input, &reply);
 	if (result != PARSE_DONE)

@@ -7,6 +7,7 @@
 #include "base/report.h"
 #include "proxy/entrance/entrance.h"
 #include "proxy/http/reply.h"
+#include "proxy/io/socket.h"
 
 enum {
 	ACCEPTS_PER_TURN = 16,
@@ -61,7 +62,7 @@ turn_away(const struct listener *listener, int fd)
 	struct buffer reply = { 0 };
 
 	if (listener->kind == LISTENER_PROXY) {
-		reply_error(&reply, &full, true);
+		reply_write(reply_for_error(&full), &reply);
 		send(fd, reply.data, reply.len, 0);
 		shutdown(fd, SHUT_WR);
 		recv(fd, NULL, LOOP_SCRATCH_SIZE, MSG_TRUNC); /* unread input would cause a reset */

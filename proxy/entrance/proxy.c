@@ -38,6 +38,9 @@ status_of(const struct failure *failure)
 		[FAILURE_REFUSED] = SOCKS_NOT_ALLOWED,
 		[FAILURE_PORT_CLOSED] = SOCKS_REFUSED,
 		[FAILURE_UNREACHABLE] = SOCKS_UNREACHABLE,
+		[FAILURE_UNTRUSTED] = SOCKS_UNREACHABLE,
+		[FAILURE_CLIENT_TLS] = SOCKS_FAILED,
+		[FAILURE_TOO_MANY_TUNNELS] = SOCKS_FAILED,
 		[FAILURE_TIMEOUT] = SOCKS_UNREACHABLE,
 		[FAILURE_OVERLOAD] = SOCKS_FAILED,
 	};
@@ -48,13 +51,13 @@ status_of(const struct failure *failure)
 static void
 answer_socks4(struct stream *client, const struct failure *failure)
 {
-	socks_add_reply(&client->output, SOCKS4, status_of(failure));
+	socks_add_reply(&client->output.bytes, SOCKS4, status_of(failure));
 }
 
 static void
 answer_socks5(struct stream *client, const struct failure *failure)
 {
-	socks_add_reply(&client->output, SOCKS5, status_of(failure));
+	socks_add_reply(&client->output.bytes, SOCKS5, status_of(failure));
 }
 
 static void
@@ -88,8 +91,8 @@ read_greeting(struct handshake *handshake)
 
 	if (result == PARSE_MORE)
 		return result;
-	buffer_add_u8(&client->output, SOCKS5);
-	buffer_add_u8(&client->output, (uint8_t)method);
+	buffer_add_u8(&client->output.bytes, SOCKS5);
+	buffer_add_u8(&client->output.bytes, (uint8_t)method);
 	handshake->stage = method == SOCKS_METHOD_PASSWORD ? STAGE_PASSWORD : STAGE_REQUEST;
 	return result;
 }
@@ -102,7 +105,8 @@ read_password(struct handshake *handshake)
 
 	if (result == PARSE_MORE)
 		return result;
-	buffer_add(&handshake->client->output, result == PARSE_DONE ? SPAN("\1\0") : SPAN("\1\1"));
+	buffer_add(
+	    &handshake->client->output.bytes, result == PARSE_DONE ? SPAN("\1\0") : SPAN("\1\1"));
 	handshake->stage = STAGE_REQUEST;
 	return result;
 }
@@ -122,7 +126,7 @@ read_socks(struct handshake *handshake, struct socks_message *request)
 		return result;
 	result = socks_parse_request(&client->input, handshake->version, request);
 	if (result == PARSE_BAD)
-		socks_add_reply(&client->output, handshake->version, request->error);
+		socks_add_reply(&client->output.bytes, handshake->version, request->error);
 	return result;
 }
 
@@ -165,7 +169,7 @@ on_timeout(struct timer *timer)
 	struct handshake *handshake = CONTAINER_OF(timer, struct handshake, timer);
 
 	if (handshake->stage == STAGE_FIRST_BYTE)
-		reply_error(&handshake->client->output, &silent, true);
+		reply_write(reply_for_error(&silent), &handshake->client->output.bytes);
 	stream_finish(free_handshake(handshake), ENDING_PLAIN);
 }
 

@@ -1,23 +1,17 @@
 #include "proxy/http/exchange.h"
 
-#include <errno.h>
-
-#include "proxy/http/reply.h"
-
-enum {
-	PARTS_PER_TURN = 64,
-};
+#include "proxy/http/admit.h"
 
 static struct http_head *
 request_of(const struct exchange *exchange)
 {
-	return &exchange->client->parser.head;
+	return exchange->client->head;
 }
 
-static bool
-wants_body(const struct exchange *exchange)
+static const struct server *
+server_of(const struct exchange *exchange)
 {
-	return !span_equal(request_of(exchange)->method, SPAN("HEAD"));
+	return pass_worker(exchange->passage->pass)->server;
 }
 
 /* RFC 9110 9.2.2. A body is streamed, so it cannot be sent again. */
@@ -48,109 +42,165 @@ authenticates_connection(const struct http_head *request)
 }
 
 static void
-fail_with_error(struct exchange *exchange, struct http_error error)
+fail(struct exchange *exchange, unsigned status, const char *cause)
 {
-	gate_note_error(exchange->pass, error.cause);
+	gate_note_error(exchange->passage->pass, cause);
 	exchange->keeps_upstream = false;
 	exchange->state = exchange->response == MESSAGE_STREAMING ? EXCHANGE_CUT : EXCHANGE_LAST;
 	if (exchange->response == MESSAGE_AWAITED)
-		reply_error(&exchange->client->stream->output, &error, wants_body(exchange));
+		reply_send(
+		    reply_for_error(&(struct http_error){ status, cause }), exchange->client);
 }
 
 static void
-fail_to_connect(struct exchange *exchange, const struct failure *failure)
+wake_client(void *owner)
 {
-	reply_failure(&exchange->client->stream->output, failure, wants_body(exchange));
-	exchange->state = EXCHANGE_LAST;
+	const struct exchange *exchange = owner;
+
+	exchange->client->wake(exchange->client->owner);
 }
 
 static void
-wake_client(const struct exchange *exchange)
+attach_origin(struct exchange *exchange, struct upstream *upstream)
 {
-	struct stream *client = exchange->client->stream;
-
-	client->wake(client);
-}
-
-static void
-on_origin_wake(struct stream *origin)
-{
-	wake_client(origin->owner);
+	exchange->may_repeat = upstream->was_used && exchange->search.demand.is_repeatable &&
+	    !exchange->search.demand.needs_new;
+	if (upstream->shared != NULL) {
+		exchange->origin = http2_open(upstream->shared);
+		if (exchange->origin != NULL) {
+			exchange->origin->wake = wake_client;
+			exchange->origin->owner = exchange;
+		}
+		return;
+	}
+	exchange->upstream = upstream;
+	exchange->origin = &upstream->http.leg;
+	upstream->is_private |= authenticates_connection(request_of(exchange));
+	http1_own(&upstream->http, wake_client, exchange);
+	if (exchange->passage->kind != PASSAGE_INTERCEPTED)
+		gate_meter(exchange->passage->pass, exchange->origin->stream);
 }
 
 static void
 send_request_head(struct exchange *exchange)
 {
-	struct upstream *upstream = exchange->upstream;
 	struct http_head head = *request_of(exchange);
 
-	/* A tunnel's origin lasts just as long as its client. */
-	head.keep_alive |= !exchange->is_tunnelled;
-	upstream->is_private |= authenticates_connection(&head);
-	stream_own(upstream->http.stream, on_origin_wake, exchange);
-	gate_meter(exchange->pass, upstream->http.stream);
-	http1_send_request(&upstream->http, &head, pass_route(exchange->pass) == ROUTE_FORWARD);
+	/* A cleartext tunnel's origin lasts just as long as its client. */
+	head.keep_alive |= exchange->passage->kind != PASSAGE_TUNNEL;
+	exchange->origin->ops->send_head(exchange->origin, &head);
 	if (exchange->request == MESSAGE_AWAITED)
 		exchange->request = MESSAGE_STREAMING;
 }
 
 static void
-on_dialled(void *owner, struct stream *origin, const struct failure *failure)
+on_found(struct search *search, struct upstream *upstream, const struct failure *failure)
 {
-	struct exchange *exchange = owner;
-	const struct destination *to = pass_destination(exchange->pass);
-	struct failure no_memory;
+	struct exchange *exchange = CONTAINER_OF(search, struct exchange, search);
 
-	exchange->dial = NULL;
-	if (origin == NULL) {
-		fail_to_connect(exchange, failure);
-	} else if ((exchange->upstream = upstream_new(origin, to)) == NULL) {
-		failure_from_errno(&no_memory, to, ENOMEM);
-		fail_to_connect(exchange, &no_memory);
-	} else {
+	exchange->is_searching = false;
+	if (upstream != NULL)
+		attach_origin(exchange, upstream);
+	if (exchange->origin != NULL) {
 		send_request_head(exchange);
+	} else if (upstream != NULL) {
+		fail(exchange, 503, "out of memory");
+	} else {
+		reply_send(reply_for_failure(failure), exchange->client);
+		exchange->state = EXCHANGE_LAST;
 	}
-	wake_client(exchange);
+	if (!exchange->is_in_call)
+		wake_client(exchange);
 }
 
+/* An answer that comes at once must not wake the client's owner, who is our caller. */
 static void
-dial(struct exchange *exchange)
+find_origin(struct exchange *exchange)
 {
-	struct failure failure;
+	exchange->is_searching = exchange->is_in_call = true;
+	search_start(&exchange->search);
+	exchange->is_in_call = false;
+}
 
-	exchange->dial = dial_start(exchange->pass, on_dialled, exchange, &failure);
-	if (exchange->dial == NULL)
-		fail_to_connect(exchange, &failure);
+/* Secrets go only to an origin that has proved to be the host that the request names. */
+static bool
+start_masking(struct exchange *exchange, const struct host *host)
+{
+	const struct secrets *secrets = server_of(exchange)->secrets;
+	const struct host *name = pass_name(exchange->passage->pass);
+	const struct host *covered = secrets_cover(secrets, name) ? name : host;
+
+	if (!secrets_cover(secrets, covered))
+		return true;
+	exchange->masking = masking_start(secrets, covered, request_of(exchange),
+	    exchange->passage->kind == PASSAGE_INTERCEPTED &&
+		span_equal(host_span(host), host_span(name)));
+	return exchange->masking != NULL;
 }
 
 void
-exchange_start(struct exchange *exchange)
+exchange_start(struct exchange *exchange, struct passage *passage, struct leg *client)
 {
-	if (exchange->upstream == NULL)
-		exchange->upstream = pool_take(exchange->pass, is_repeatable(request_of(exchange)));
-	if (exchange->upstream != NULL)
-		send_request_head(exchange);
-	else
-		dial(exchange);
+	const struct http_head *request = client->head;
+	struct admission admission;
+
+	*exchange = (struct exchange){ .passage = passage, .client = client };
+	admission.target = (struct buffer){ 0 };
+	exchange->was_refused = !admit_request(passage, client, &admission);
+	exchange->target = admission.target;
+	if (exchange->was_refused) {
+		exchange->state = EXCHANGE_LAST;
+	} else if (!start_masking(exchange, &admission.host)) {
+		fail(exchange, 503, "out of memory");
+	} else {
+		exchange->search = (struct search){ passage, .done = on_found };
+		exchange->search.demand.is_repeatable = is_repeatable(request);
+		exchange->search.demand.needs_http1 =
+		    request->upgrade.len > 0 || authenticates_connection(request);
+		find_origin(exchange);
+	}
 }
 
-/* Moves a body on until it ends, fails or has to wait, and returns which. */
-static enum http_part
-forward_body(struct http1 *from, struct http1 *to)
+static void
+send_swapped(struct leg *to, struct buffer *bytes)
 {
-	for (int parts = 0; !http1_is_congested(to); parts++) {
-		/* Only input that is still in the socket would wake us again. */
-		if (parts >= PARTS_PER_TURN && from->stream->input.len == 0 &&
-		    from->stream->readable && from->parser.phase == HTTP1_BODY) {
-			stream_yield(from->stream);
-			break;
+	if (bytes->len > 0)
+		to->ops->send_body(to, buffer_span(bytes));
+	buffer_free(bytes);
+}
+
+/* Passes on one part of a body through a swap. Fails without memory. */
+static bool
+forward_swapped(struct leg *from, struct leg *to, enum http_part part, struct swap *swap)
+{
+	struct buffer bytes = { 0 };
+
+	if (part == PART_BODY)
+		swap_feed(swap, from->body, &bytes);
+	else if (part == PART_END)
+		swap_end(swap, &bytes);
+	else if (part == PART_NONE && from->head->framing != FRAMING_LENGTH)
+		swap_pause(swap, &bytes);
+
+	const bool is_whole = !bytes.failed;
+	send_swapped(to, &bytes);
+	return is_whole;
+}
+
+/* Moves a body on until it ends, fails or has to wait, and returns which. swap may be NULL. */
+static enum http_part
+forward_body(struct leg *from, struct leg *to, struct swap *swap)
+{
+	while (!to->ops->is_congested(to)) {
+		const enum http_part part = from->ops->receive(from);
+		if (swap != NULL && !forward_swapped(from, to, part, swap)) {
+			from->error = (struct http_error){ 503, "out of memory" };
+			return PART_FAILED;
 		}
-		const enum http_part part = http1_receive(from);
-		if (part == PART_END)
-			http1_send_end(to, &from->parser.trailers);
 		if (part != PART_BODY)
 			return part;
-		http1_send_body(to, from->parser.body);
+		if (swap == NULL)
+			to->ops->send_body(to, from->body);
 	}
 	return PART_NONE;
 }
@@ -162,10 +212,14 @@ pass_on_half_close(struct exchange *exchange)
 	struct stream *client = exchange->client->stream;
 	struct upstream *upstream = exchange->upstream;
 
-	if (upstream->is_half_closed || !client->hung_up || client->input.len > 0 ||
-	    stream_fill(client) != IO_END)
+	if (client == NULL || !client->hung_up || client->input.len > 0 ||
+	    (upstream != NULL && upstream->is_half_closed) || stream_fill(client) != IO_END)
 		return;
-	shutdown(upstream->http.stream->fd, SHUT_WR);
+	if (upstream == NULL) { /* HTTP/2 has no way to say it */
+		exchange->state = EXCHANGE_CUT;
+		return;
+	}
+	stream_shutdown(exchange->origin->stream);
 	upstream->is_half_closed = true;
 }
 
@@ -173,62 +227,91 @@ pass_on_half_close(struct exchange *exchange)
 static void
 pump_request(struct exchange *exchange)
 {
-	struct http1 *origin = &exchange->upstream->http;
+	struct leg *client = exchange->client, *origin = exchange->origin;
 
-	if (exchange->request == MESSAGE_STREAMING && !origin->stream->failed) {
-		const enum http_part part = forward_body(exchange->client, origin);
+	if (exchange->request == MESSAGE_STREAMING && origin->ops->state(origin) != LEG_FAILED) {
+		const enum http_part part = forward_body(client, origin,
+		    exchange->masking != NULL ? masking_upward(exchange->masking) : NULL);
 		if (part == PART_FAILED) {
-			fail_with_error(exchange, exchange->client->parser.error);
+			fail(exchange, client->error.status, client->error.cause);
 			return;
 		}
-		if (part == PART_END)
+		if (part == PART_END) {
+			origin->ops->send_end(origin, client->trailers);
 			exchange->request = MESSAGE_ENDED;
+		}
 	}
-	if (stream_flush(origin->stream) == IO_DONE && exchange->request == MESSAGE_ENDED)
+	if (origin->ops->flush(origin) == IO_DONE && exchange->request == MESSAGE_ENDED)
 		pass_on_half_close(exchange);
 }
 
 static void
-drop_upstream(struct exchange *exchange)
+drop_origin(struct exchange *exchange)
 {
-	gate_meter(exchange->pass, NULL);
-	struct stream *origin = upstream_unwrap(exchange->upstream);
+	if (exchange->upstream == NULL) {
+		http2_release(exchange->origin);
+	} else {
+		if (exchange->passage->kind != PASSAGE_INTERCEPTED)
+			gate_meter(exchange->passage->pass, NULL);
+		(exchange->request == MESSAGE_ENDED ? stream_close : stream_reset)(
+		    upstream_unwrap(exchange->upstream));
+	}
+	exchange->origin = NULL;
 	exchange->upstream = NULL;
-	if (exchange->request == MESSAGE_ENDED)
-		stream_close(origin);
-	else
-		stream_reset(origin);
 }
 
 static void
 on_no_response(struct exchange *exchange)
 {
-	if (exchange->is_tunnelled) { /* the client knows best whether to try again */
+	const char *tls_error = exchange->origin->error.cause;
+
+	if (exchange->passage->kind ==
+	    PASSAGE_TUNNEL) { /* the client knows best whether to try again */
 		exchange->state = EXCHANGE_LAST;
-	} else if (exchange->upstream->was_used && is_repeatable(request_of(exchange))) {
-		drop_upstream(exchange);
-		exchange->request = MESSAGE_ENDED;
-		dial(exchange);
+	} else if (exchange->may_repeat) {
+		drop_origin(exchange);
+		exchange->search.demand.needs_new = true;
+		find_origin(exchange);
 	} else {
-		fail_with_error(
-		    exchange, (struct http_error){ 502, "the origin closed without a response" });
+		fail(exchange, 502,
+		    tls_error != NULL ? tls_error : "the origin closed without a response");
 	}
+}
+
+/* Applies stripResponseHeaders and masking to a head or to trailers. */
+static bool
+edit_fields(struct exchange *exchange, struct http_head *head)
+{
+	const struct request_rules *rules = server_of(exchange)->settings->requests;
+
+	for (size_t i = 0; requests_strip_any_field(rules) && i < head_field_count(head); i++) {
+		struct http_field *field = &head_fields(head)[i];
+		if (field_is_forwarded(field) && requests_strip_field(rules, field->name))
+			field->kind = FIELD_HOP_BY_HOP;
+	}
+
+	const char *problem =
+	    exchange->masking != NULL ? masking_hide_in_head(exchange->masking, head) : NULL;
+	if (problem != NULL)
+		fail(exchange, 502, problem);
+	return problem == NULL;
 }
 
 static void
 forward_interim(struct exchange *exchange, struct http_head *head)
 {
+	struct leg *client = exchange->client;
+
 	head->keep_alive = true;
 	head->has_length = false;
 	if (head->status != 101) {
 		if (!request_of(exchange)->is_http10)
-			http1_send_response(exchange->client, head);
+			client->ops->send_head(client, head);
 	} else if (request_of(exchange)->upgrade.len == 0 || head->upgrade.len == 0 ||
 	    exchange->request != MESSAGE_ENDED) {
-		fail_with_error(
-		    exchange, (struct http_error){ 502, "the origin switched protocols unasked" });
+		fail(exchange, 502, "the origin switched protocols unasked");
 	} else {
-		http1_send_response(exchange->client, head);
+		client->ops->send_head(client, head);
 		exchange->state = EXCHANGE_UPGRADED;
 	}
 }
@@ -239,53 +322,54 @@ forward_final(struct exchange *exchange, struct http_head *head)
 	exchange->keeps_upstream = head->keep_alive;
 	/* After an early answer there is no telling whether the rest of the body will come. */
 	head->keep_alive = request_of(exchange)->keep_alive && exchange->request == MESSAGE_ENDED &&
-	    (head->keep_alive || !exchange->is_tunnelled);
-	http1_send_response(exchange->client, head);
+	    (head->keep_alive || exchange->passage->kind != PASSAGE_TUNNEL);
+	exchange->client->ops->send_head(exchange->client, head);
 	exchange->keeps_client = head->keep_alive;
 	exchange->response = MESSAGE_STREAMING;
 }
 
-static void
+/* Returns whether to go on. */
+static bool
 pump_response_head(struct exchange *exchange)
 {
-	struct http1 *origin = &exchange->upstream->http;
-	enum http_part part;
+	struct leg *client = exchange->client, *origin = exchange->origin;
+	const enum http_part part =
+	    client->ops->is_congested(client) ? PART_NONE : origin->ops->receive(origin);
 
-	do {
-		part = http1_is_congested(exchange->client) ? PART_NONE : http1_receive(origin);
-		if (part == PART_CLOSED)
-			on_no_response(exchange);
-		else if (part == PART_FAILED)
-			fail_with_error(
-			    exchange, (struct http_error){ 502, origin->parser.error.cause });
-		else if (part == PART_HEAD && origin->parser.head.status < 200)
-			forward_interim(exchange, &origin->parser.head);
-		else if (part == PART_HEAD)
-			forward_final(exchange, &origin->parser.head);
-	} while ((part == PART_HEAD || part == PART_END) && exchange->state == EXCHANGE_RUNNING &&
-	    exchange->response == MESSAGE_AWAITED);
+	if (part == PART_CLOSED)
+		on_no_response(exchange);
+	else if (part == PART_FAILED)
+		fail(exchange, 502, origin->error.cause);
+	else if (part == PART_HEAD && edit_fields(exchange, origin->head))
+		(origin->head->status < 200 ? forward_interim : forward_final)(
+		    exchange, origin->head);
+	return part != PART_NONE;
 }
 
 static void
 pump_response_body(struct exchange *exchange)
 {
-	struct http1 *origin = &exchange->upstream->http;
-	const enum http_part part = forward_body(origin, exchange->client);
+	struct leg *client = exchange->client, *origin = exchange->origin;
+	const enum http_part part = forward_body(
+	    origin, client, exchange->masking != NULL ? masking_downward(exchange->masking) : NULL);
 
-	if (part == PART_END)
+	if (part == PART_FAILED) {
+		fail(exchange, 502, origin->error.cause);
+	} else if (part == PART_END && edit_fields(exchange, origin->trailers)) {
+		client->ops->send_end(client, origin->trailers);
 		exchange->response = MESSAGE_ENDED;
-	else if (part == PART_FAILED)
-		fail_with_error(exchange, (struct http_error){ 502, origin->parser.error.cause });
+	}
 }
 
 /* An origin may answer first and read the body afterwards, so the request runs to its end too. */
 static void
 check_completion(struct exchange *exchange)
 {
-	const struct stream *origin = exchange->upstream->http.stream;
-	const bool is_sent = exchange->request == MESSAGE_ENDED && origin->output.len == 0;
+	struct leg *origin = exchange->origin;
+	const bool is_sent =
+	    exchange->request == MESSAGE_ENDED && origin->ops->flush(origin) == IO_DONE;
 
-	if (!is_sent && !origin->hung_up && !origin->failed)
+	if (!is_sent && origin->ops->state(origin) == LEG_OPEN)
 		return;
 	exchange->keeps_upstream &= is_sent;
 	exchange->state = exchange->keeps_client ? EXCHANGE_COMPLETE : EXCHANGE_LAST;
@@ -294,27 +378,33 @@ check_completion(struct exchange *exchange)
 static bool
 is_live(const struct exchange *exchange)
 {
-	return exchange->state == EXCHANGE_RUNNING && exchange->upstream != NULL;
+	return exchange->state == EXCHANGE_RUNNING && exchange->origin != NULL &&
+	    exchange->client->ops->state(exchange->client) != LEG_FAILED;
 }
 
 enum exchange_state
 exchange_pump(struct exchange *exchange)
 {
-	struct stream *client = exchange->client->stream;
+	struct leg *client = exchange->client;
 
-	if (is_live(exchange) && !client->failed)
-		pump_request(exchange);
-	if (is_live(exchange) && !client->failed && exchange->response == MESSAGE_AWAITED)
-		pump_response_head(exchange);
-	if (is_live(exchange) && !client->failed && exchange->response == MESSAGE_STREAMING)
+	if (exchange->state != EXCHANGE_RUNNING)
+		return exchange->state;
+	if (pass_worker(exchange->passage->pass)->loop.stopping)
+		return exchange->state = EXCHANGE_CUT;
+	/* A head may be an interim one, or the request may go out again. */
+	do
+		if (is_live(exchange))
+			pump_request(exchange);
+	while (is_live(exchange) && exchange->response == MESSAGE_AWAITED &&
+	    pump_response_head(exchange) && exchange->response == MESSAGE_AWAITED);
+	if (is_live(exchange) && exchange->response == MESSAGE_STREAMING)
 		pump_response_body(exchange);
 	if (is_live(exchange) && exchange->response == MESSAGE_ENDED)
 		check_completion(exchange);
-	if (exchange->state == EXCHANGE_RUNNING && stream_flush(client) == IO_FAILED) {
-		gate_note_error(exchange->pass, "the client left");
+	if (exchange->state == EXCHANGE_RUNNING && client->ops->flush(client) == IO_FAILED) {
+		gate_note_error(exchange->passage->pass, "the client left");
 		exchange->state = EXCHANGE_CUT;
 	}
-	client->holds_request = exchange->state == EXCHANGE_RUNNING && exchange->dial != NULL;
 	return exchange->state;
 }
 
@@ -323,15 +413,23 @@ exchange_end(struct exchange *exchange)
 {
 	struct upstream *upstream = exchange->upstream;
 
-	dial_cancel(exchange->dial);
-	if (upstream == NULL || exchange->state == EXCHANGE_UPGRADED)
+	if (exchange->is_searching)
+		search_cancel(&exchange->search);
+	masking_free(exchange->masking);
+	buffer_free(&exchange->target);
+	if (exchange->origin == NULL || exchange->state == EXCHANGE_UPGRADED)
 		return upstream;
-	if (exchange->state == EXCHANGE_CUT || !exchange->keeps_upstream ||
+	if (upstream == NULL || exchange->state == EXCHANGE_CUT || !exchange->keeps_upstream ||
 	    upstream_is_spent(upstream)) {
-		drop_upstream(exchange);
+		drop_origin(exchange);
 		return NULL;
 	}
 	http1_parser_clear(&upstream->http.parser);
 	upstream->was_used = true;
-	return upstream;
+	if (upstream->is_private)
+		return upstream;
+	if (exchange->passage->kind == PASSAGE_PROXY)
+		gate_meter(exchange->passage->pass, NULL);
+	pool_put(upstream);
+	return NULL;
 }

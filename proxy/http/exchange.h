@@ -1,13 +1,16 @@
-/* One request and its response, streamed both ways at once, each no faster than it is taken. */
+/*
+ * One request and its response, streamed both ways at once, each no faster than it is taken. It
+ * serves plain and intercepted traffic, and any pairing of HTTP/1.1 and HTTP/2.
+ */
 #pragma once
 
-#include "proxy/egress/dial.h"
-#include "proxy/http/pool.h"
+#include "proxy/http/passage.h"
+#include "proxy/masking/masking.h"
 
 enum exchange_state {
 	EXCHANGE_RUNNING,
 	EXCHANGE_COMPLETE, /* the client may send another request */
-	EXCHANGE_LAST,	   /* a whole response is queued, and the connection ends with it */
+	EXCHANGE_LAST,	   /* a whole response is queued, and an HTTP/1.1 connection ends with it */
 	EXCHANGE_UPGRADED, /* both sides now speak another protocol */
 	EXCHANGE_CUT,	   /* the response cannot be finished */
 };
@@ -19,24 +22,27 @@ enum message_state {
 };
 
 struct exchange {
-	/* The caller sets these, and zeroes the rest. */
-	struct http1 *client; /* has just received the head, with the target reduced to its path */
-	struct pass *pass;
-	struct upstream *upstream; /* if NULL, one comes from the pool or a dial */
-	bool is_tunnelled;	   /* no other upstream can take that one's place */
+	struct passage *passage;
+	struct leg *client, *origin;
+	struct upstream *upstream; /* the origin's connection, if that is HTTP/1.1 */
+	struct search search;
+	struct masking *masking; /* may be NULL */
+	struct buffer target;
 
 	enum exchange_state state;
 	enum message_state request, response;
-	bool keeps_client, keeps_upstream;
-	struct dial *dial;
+	bool is_searching, is_in_call, may_repeat, keeps_client, keeps_upstream;
+	bool was_refused;
 };
 
-/* Whatever happens at the origin wakes the owner of the client's stream, who calls exchange_pump.
+/*
+ * The client has just received a request's head. Whatever happens at the origin wakes the client's
+ * owner, who calls exchange_pump, as it must after this too.
  */
-void exchange_start(struct exchange *exchange);
+void exchange_start(struct exchange *exchange, struct passage *passage, struct leg *client);
 enum exchange_state exchange_pump(struct exchange *exchange);
 /*
- * Ends the exchange in any state. Returns its upstream if that was upgraded or is fit for another
- * request, and closes it otherwise. The pass stays with the caller.
+ * Ends the exchange in any state. Returns an upstream that was upgraded, or that is private and fit
+ * for another request; otherwise NULL. To keep the masking, take it out first.
  */
 struct upstream *exchange_end(struct exchange *exchange);

@@ -2,29 +2,17 @@
 
 #include <stdlib.h>
 
+#include "proxy/io/tls.h"
+
 enum {
 	POOL_MAX = 256,
 	JUST_USED_MS = 500,
 };
 
-struct upstream *
-upstream_new(struct stream *stream, const struct destination *to)
-{
-	struct upstream *upstream = calloc(1, sizeof(*upstream));
-
-	if (upstream == NULL) {
-		stream_close(stream);
-		return NULL;
-	}
-	http1_init(&upstream->http, stream, false);
-	upstream->to = *to;
-	return upstream;
-}
-
 struct stream *
 upstream_unwrap(struct upstream *upstream)
 {
-	struct stream *stream = upstream->http.stream;
+	struct stream *stream = upstream->http.leg.stream;
 
 	http1_parser_clear(&upstream->http.parser);
 	free(upstream);
@@ -41,16 +29,13 @@ upstream_close(struct upstream *upstream)
 bool
 upstream_is_spent(struct upstream *upstream)
 {
-	struct stream *stream = upstream->http.stream;
-
-	return upstream->is_half_closed || stream->failed || stream->input.len > 0 ||
-	    stream_fill(stream) != IO_WAIT;
+	return upstream->is_half_closed || stream_is_spent(upstream->http.leg.stream);
 }
 
 static void
 unlink_upstream(struct upstream *upstream)
 {
-	table_remove(&worker_of(upstream->http.stream)->pool, &upstream->entry);
+	table_remove(&upstream->worker->pool, &upstream->entry);
 	list_remove(&upstream->by_age);
 	timer_stop(&upstream->timer);
 }
@@ -59,7 +44,65 @@ static void
 evict(struct upstream *upstream)
 {
 	unlink_upstream(upstream);
+	if (upstream->shared != NULL)
+		http2_retire(upstream->shared);
 	upstream_close(upstream);
+}
+
+static bool
+link_upstream(struct upstream *upstream)
+{
+	struct worker *worker = upstream->worker;
+
+	if (worker->pool.count >= POOL_MAX)
+		evict(CONTAINER_OF(worker->pool_by_age.next, struct upstream, by_age));
+	if (!table_insert(&worker->pool, &upstream->entry, host_span(&upstream->to.host)))
+		return false;
+	list_append(&worker->pool_by_age, &upstream->by_age);
+	return true;
+}
+
+static void
+on_shared_closing(void *upstream)
+{
+	unlink_upstream(upstream);
+	free(upstream);
+}
+
+static bool
+share(struct upstream *upstream, struct stream *stream)
+{
+	static const struct http2_handlers handlers = { .closing = on_shared_closing };
+
+	if (!link_upstream(upstream))
+		return false;
+	upstream->shared = http2_new(stream, &handlers, upstream);
+	if (upstream->shared == NULL)
+		unlink_upstream(upstream);
+	return upstream->shared != NULL;
+}
+
+struct upstream *
+upstream_new(struct stream *stream, const struct pass *pass)
+{
+	struct upstream *upstream = calloc(1, sizeof(*upstream));
+
+	if (upstream != NULL) {
+		upstream->worker = pass_worker(pass);
+		upstream->to = *pass_destination(pass);
+		if (stream->tls != NULL)
+			upstream->proven = *pass_name(pass);
+		if (stream->tls == NULL || !tls_speaks_http2(stream->tls)) {
+			http1_init(&upstream->http, stream, false);
+			upstream->http.sends_absolute_urls = pass_route(pass) == ROUTE_FORWARD;
+			return upstream;
+		}
+		if (share(upstream, stream))
+			return upstream;
+	}
+	free(upstream);
+	stream_close(stream);
+	return NULL;
 }
 
 static void
@@ -75,37 +118,72 @@ on_idle_timeout(struct timer *timer)
 	evict(CONTAINER_OF(timer, struct upstream, timer));
 }
 
-struct upstream *
-pool_take(const struct pass *pass, bool is_repeatable)
+/* The first connection to the pass's destination from an entry on. */
+static struct upstream *
+find_from(struct table_entry *entry, const struct pass *pass)
 {
-	const struct destination *to = pass_destination(pass);
-	struct worker *worker = pass_worker(pass);
+	while (entry != NULL &&
+	    !destination_equal(
+		&CONTAINER_OF(entry, struct upstream, entry)->to, pass_destination(pass)))
+		entry = entry->next;
+	return entry != NULL ? CONTAINER_OF(entry, struct upstream, entry) : NULL;
+}
 
-	for (struct table_entry *entry = table_find(&worker->pool, host_span(&to->host)); entry;
-	     entry = entry->next) {
-		struct upstream *upstream = CONTAINER_OF(entry, struct upstream, entry);
-		if (destination_equal(&upstream->to, to) &&
-		    (is_repeatable || worker->loop.now - upstream->idle_since <= JUST_USED_MS)) {
-			unlink_upstream(upstream);
-			return upstream;
+#define EACH_POOLED(each, pass) \
+	struct upstream *(each) = find_from( \
+	    table_find(&pass_worker(pass)->pool, host_span(&pass_destination(pass)->host)), pass); \
+	(each) != NULL; \
+	(each) = find_from((each)->entry.next, pass)
+
+static bool
+meets(const struct upstream *upstream, const struct demand *demand)
+{
+	if (upstream->shared != NULL)
+		return !demand->needs_http1 && http2_has_room(upstream->shared);
+	return !demand->needs_new &&
+	    (demand->is_repeatable ||
+		upstream->worker->loop.now - upstream->idle_since <= JUST_USED_MS);
+}
+
+struct upstream *
+pool_take(const struct pass *pass, const struct demand *demand)
+{
+	const struct span name = pass_is_intercepted(pass) ? host_span(pass_name(pass)) : SPAN("");
+
+	for (EACH_POOLED(pooled, pass)) {
+		if (!span_equal(host_span(&pooled->proven), name) || !meets(pooled, demand))
+			continue;
+		if (pooled->shared == NULL) {
+			unlink_upstream(pooled);
+		} else {
+			list_remove(&pooled->by_age);
+			list_append(&pooled->worker->pool_by_age, &pooled->by_age);
 		}
+		pooled->was_used = true;
+		return pooled;
 	}
 	return NULL;
+}
+
+bool
+pool_has_secure(const struct pass *pass)
+{
+	for (EACH_POOLED(pooled, pass))
+		if (pooled->proven.len > 0)
+			return true;
+	return false;
 }
 
 void
 pool_put(struct upstream *upstream)
 {
-	struct worker *worker = worker_of(upstream->http.stream);
+	struct loop *loop = &upstream->worker->loop;
 
-	if (worker->pool.count >= POOL_MAX)
-		evict(CONTAINER_OF(worker->pool_by_age.next, struct upstream, by_age));
-	if (!table_insert(&worker->pool, &upstream->entry, host_span(&upstream->to.host))) {
+	if (!link_upstream(upstream)) {
 		upstream_close(upstream);
 		return;
 	}
-	list_append(&worker->pool_by_age, &upstream->by_age);
-	upstream->idle_since = worker->loop.now;
-	timer_start(&worker->loop, &upstream->timer, TIMEOUT_STALL, on_idle_timeout);
-	stream_own(upstream->http.stream, on_idle_wake, upstream);
+	upstream->idle_since = loop->now;
+	timer_start(loop, &upstream->timer, TIMEOUT_STALL, on_idle_timeout);
+	stream_own(upstream->http.leg.stream, on_idle_wake, upstream);
 }

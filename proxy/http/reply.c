@@ -8,6 +8,8 @@ phrase_of(unsigned status)
 	switch (status) {
 	case 408:
 		return "Request Timeout";
+	case 421:
+		return "Misdirected Request";
 	case 431:
 		return "Request Header Fields Too Large";
 	case 501:
@@ -25,60 +27,91 @@ phrase_of(unsigned status)
 	}
 }
 
-/* Takes head and text. */
-static void
-add_reply(struct buffer *out, struct http_head *head, struct buffer *text, bool has_body)
+static struct reply
+finish_reply(struct reply reply)
 {
-	buffer_add(text, SPAN("\n"));
-	head_add_field(head, SPAN("Content-Type"), SPAN("text/plain; charset=utf-8"));
-	head_add_field(head, SPAN("X-Content-Type-Options"), SPAN("nosniff"));
-	head->has_length = true;
-	head->length = text->len;
-	http1_add_response(out, head, false);
-	if (has_body)
-		buffer_add(out, buffer_span(text));
-	head_free(head);
-	buffer_free(text);
+	buffer_add(&reply.text, SPAN("\n"));
+	head_add_field(&reply.head, SPAN("Content-Type"), SPAN("text/plain; charset=utf-8"));
+	head_add_field(&reply.head, SPAN("X-Content-Type-Options"), SPAN("nosniff"));
+	reply.head.framing = FRAMING_LENGTH;
+	reply.head.has_length = true;
+	reply.head.length = reply.text.len;
+	return reply;
 }
 
-void
-reply_failure(struct buffer *out, const struct failure *failure, bool has_body)
+static struct span
+proxy_error_of(enum reason reason)
+{
+	const bool is_by_list = reason == REASON_NOT_LISTED || reason == REASON_DENY_LIST ||
+	    reason == REASON_MALFORMED_HOST || reason == REASON_EXTERNAL_PROXY;
+
+	return is_by_list ? SPAN("blocked-by-allowlist") : SPAN("blocked-by-sandbox-runtime");
+}
+
+struct reply
+reply_for_failure(const struct failure *failure)
 {
 	static const unsigned statuses[] = {
 		[FAILURE_REFUSED] = 403,
 		[FAILURE_PORT_CLOSED] = 502,
 		[FAILURE_UNREACHABLE] = 502,
+		[FAILURE_UNTRUSTED] = 502,
+		[FAILURE_CLIENT_TLS] = 400,
 		[FAILURE_TIMEOUT] = 504,
 		[FAILURE_OVERLOAD] = 503,
+		[FAILURE_TOO_MANY_TUNNELS] = 503,
 	};
 	const enum reason reason = failure->verdict.reason;
-	struct http_head head = { .status = statuses[failure->kind] };
-	struct buffer text = { 0 };
+	struct reply reply = { .head.status = statuses[failure->kind] };
 
+	reply.head.phrase = span_of(phrase_of(reply.head.status));
 	if (failure->kind == FAILURE_REFUSED) {
+		if (reason == REASON_OTHER_HOST)
+			reply.head.status = 421;
 		/* Of a refused CONNECT, most clients show the status line and nothing else. */
-		head.phrase = span_of(reason_text(reason));
-		head_add_field(&head, SPAN("X-Proxy-Error"),
-		    reason_is_guard(reason) || reason == REASON_DENIED_ADDRESS ||
-			    reason == REASON_LISTED_ADDRESS
-			? SPAN("blocked-by-sandbox-runtime")
-			: SPAN("blocked-by-allowlist"));
-	} else {
-		head.phrase = span_of(phrase_of(head.status));
+		reply.head.phrase = span_of(reason_text(reason));
+		head_add_field(&reply.head, SPAN("X-Proxy-Error"), proxy_error_of(reason));
+	} else if (failure->kind == FAILURE_TOO_MANY_TUNNELS) {
+		head_add_field(&reply.head, SPAN("X-Proxy-Error"), SPAN("too-many-tunnels"));
 	}
-	buffer_add(&text, SPAN("weir: "));
-	failure_explain(failure, &text);
-	add_reply(out, &head, &text, has_body);
+	buffer_add(&reply.text, SPAN("weir: "));
+	failure_explain(failure, &reply.text);
+	return finish_reply(reply);
+}
+
+struct reply
+reply_for_error(const struct http_error *error)
+{
+	struct reply reply = { .head = { .status = error->status,
+				   .phrase = span_of(phrase_of(error->status)) } };
+
+	buffer_printf(&reply.text, "weir: %s: %s",
+	    error->status == 502 ? "no usable response" : "request not served", error->cause);
+	return finish_reply(reply);
+}
+
+static void
+free_reply(struct reply *reply)
+{
+	head_free(&reply->head);
+	buffer_free(&reply->text);
 }
 
 void
-reply_error(struct buffer *out, const struct http_error *error, bool has_body)
+reply_send(struct reply reply, struct leg *client)
 {
-	struct http_head head = { .status = error->status,
-		.phrase = span_of(phrase_of(error->status)) };
-	struct buffer text = { 0 };
+	if (span_equal(client->head->method, SPAN("HEAD")))
+		reply.head.framing = FRAMING_NONE;
+	client->ops->send_head(client, &reply.head);
+	client->ops->send_body(client, buffer_span(&reply.text));
+	client->ops->send_end(client, &(struct http_head){ 0 });
+	free_reply(&reply);
+}
 
-	buffer_printf(&text, "weir: %s: %s",
-	    error->status == 502 ? "no usable response" : "request not served", error->cause);
-	add_reply(out, &head, &text, has_body);
+void
+reply_write(struct reply reply, struct buffer *out)
+{
+	http1_add_response(out, &reply.head, false);
+	buffer_add(out, buffer_span(&reply.text));
+	free_reply(&reply);
 }

@@ -1,9 +1,18 @@
-/* The responses that weir itself gives. Each ends its connection. */
+/* The responses that weir itself gives. In HTTP/1.1 each ends its connection. */
 #pragma once
 
 #include "proxy/failure.h"
-#include "proxy/wire/head.h"
+#include "proxy/http/leg.h"
 
-/* has_body is false in the reply to a HEAD. */
-void reply_failure(struct buffer *out, const struct failure *failure, bool has_body);
-void reply_error(struct buffer *out, const struct http_error *error, bool has_body);
+struct reply {
+	struct http_head head;
+	struct buffer text;
+};
+
+struct reply reply_for_failure(const struct failure *failure);
+struct reply reply_for_error(const struct http_error *error);
+
+/* Both take the reply. This one leaves out the body if the leg's request was a HEAD. */
+void reply_send(struct reply reply, struct leg *client);
+/* For a client that has no leg. */
+void reply_write(struct reply reply, struct buffer *out);

@@ -2,21 +2,14 @@
 
 #include <stdlib.h>
 
+#include "proxy/http/admit.h"
 #include "proxy/http/exchange.h"
-#include "proxy/http/reply.h"
 #include "proxy/io/closer.h"
 #include "proxy/tunnel.h"
-#include "proxy/wire/target.h"
-
-enum {
-	HTTP_PORT = 80,
-};
 
 struct session {
 	struct http1 client;
-	bool is_tunnelled;
-	struct pass *pass;	 /* the tunnel's, or that of the request being served */
-	struct upstream *parked; /* between requests, one that is this client's alone */
+	struct passage passage;
 	bool is_exchanging, is_reading_head;
 	struct exchange exchange;
 	struct timer timer;
@@ -32,11 +25,10 @@ enum step {
 static struct stream *
 free_session(struct session *session)
 {
-	struct stream *client = session->client.stream;
+	struct stream *client = session->client.leg.stream;
 
 	timer_stop(&session->timer);
-	gate_close(session->pass);
-	upstream_close(session->parked);
+	passage_free(&session->passage);
 	http1_parser_clear(&session->client.parser);
 	free(session);
 	return client;
@@ -49,49 +41,23 @@ finish(struct session *session, enum ending ending)
 	return STEP_STOP;
 }
 
-static bool
-wants_body(const struct session *session)
-{
-	return !span_equal(session->client.parser.head.method, SPAN("HEAD"));
-}
-
 static enum step
 reject(struct session *session, unsigned status, const char *cause)
 {
-	if (session->pass != NULL)
-		gate_note_error(session->pass, cause);
-	reply_error(&session->client.stream->output, &(struct http_error){ status, cause },
-	    wants_body(session));
+	if (session->passage.pass != NULL)
+		gate_note_error(session->passage.pass, cause);
+	reply_send(reply_for_error(&(struct http_error){ status, cause }), &session->client.leg);
 	return finish(session, ENDING_LINGER);
-}
-
-static enum step
-refuse(struct session *session, const struct failure *failure)
-{
-	const bool has_body = session->client.parser.head.framing != FRAMING_NONE;
-
-	reply_failure(&session->client.stream->output, failure, wants_body(session));
-	return finish(session, has_body ? ENDING_LINGER : ENDING_PLAIN);
 }
 
 static void
 answer_connect(struct stream *client, const struct failure *failure)
 {
 	if (failure != NULL)
-		reply_failure(&client->output, failure, true);
+		reply_write(reply_for_failure(failure), &client->output.bytes);
 	else
-		buffer_add(&client->output, SPAN("HTTP/1.1 200 Connection Established\r\n\r\n"));
-}
-
-/* Sets *port unless the authority has none. Judging the host is left to the gate. */
-static bool
-split_authority(struct span authority, struct span *host, uint16_t *port)
-{
-	struct span digits;
-
-	authority_split(authority, host, &digits);
-	return (!span_contains(*host, SPAN(":")) || host->data[0] == '[') &&
-	    (digits.len > 0 ? port_parse(digits, port) : *port != 0);
+		buffer_add(
+		    &client->output.bytes, SPAN("HTTP/1.1 200 Connection Established\r\n\r\n"));
 }
 
 static enum step
@@ -101,98 +67,28 @@ serve_connect(struct session *session, const struct http_head *request)
 	struct span host;
 	uint16_t port = 0;
 
-	if (session->is_tunnelled)
-		return reject(session, 400, "CONNECT inside a tunnel to port 80");
 	if (request->framing != FRAMING_NONE || !split_authority(request->target, &host, &port))
 		return reject(session, 400, "CONNECT takes HOST:PORT, and no body");
 
-	struct pass *pass =
-	    gate_admit_text(worker_of(session->client.stream), VIA_CONNECT, host, port, &failure);
-	if (pass == NULL)
-		return refuse(session, &failure);
-	tunnel_open(free_session(session), pass, answer_connect);
+	struct pass *pass = gate_admit_text(
+	    worker_of(session->client.leg.stream), VIA_CONNECT, host, port, &failure);
+	if (pass != NULL)
+		tunnel_open(free_session(session), pass, answer_connect);
+	else
+		tunnel_refuse(free_session(session), answer_connect, &failure);
 	return STEP_STOP;
 }
 
-/* After an upgrade to HTTP/2 or TLS, requests could name any host unseen. */
-static bool
-upgrade_hides_hosts(struct span protocols)
-{
-	for (struct span protocol; take_item(&protocols, ',', &protocol);) {
-		protocol = span_trim(protocol);
-		if (take_prefix(&protocol, SPAN("h2")) || take_prefix(&protocol, SPAN("HTTP")) ||
-		    take_prefix(&protocol, SPAN("TLS")))
-			return true;
-	}
-	return false;
-}
-
 static enum step
-start_exchange(struct session *session, struct http_head *request)
+serve_request(struct session *session, const struct http_head *request)
 {
-	if (upgrade_hides_hosts(request->upgrade))
-		request->upgrade = SPAN("");
-	if (session->parked != NULL &&
-	    !destination_equal(&session->parked->to, pass_destination(session->pass))) {
-		upstream_close(session->parked);
-		session->parked = NULL;
-	}
-	session->exchange = (struct exchange){
-		.client = &session->client,
-		.pass = session->pass,
-		.upstream = session->parked,
-		.is_tunnelled = session->is_tunnelled,
-	};
-	session->parked = NULL;
-	session->is_exchanging = true;
-	exchange_start(&session->exchange);
-	return STEP_AGAIN;
-}
-
-static enum step
-admit(struct session *session, struct http_head *request)
-{
-	struct failure failure;
-	struct span host;
-	uint16_t port = HTTP_PORT;
-
-	if (!split_authority(request->authority, &host, &port))
-		return reject(session, 400, "the host has a malformed port");
-	if (!session->is_tunnelled)
-		session->pass = gate_admit_text(
-		    worker_of(session->client.stream), VIA_HTTP, host, port, &failure);
-	if (session->pass == NULL ||
-	    (session->is_tunnelled && !gate_check_inner(session->pass, host, &failure)))
-		return refuse(session, &failure);
-	return start_exchange(session, request);
-}
-
-static enum step
-serve_request(struct session *session, struct http_head *request)
-{
-	struct http_target target;
-
-	if (span_equal(request->method, SPAN("CONNECT")))
+	timer_stop(&session->timer);
+	session->is_reading_head = false;
+	if (session->passage.kind == PASSAGE_PROXY && span_equal(request->method, SPAN("CONNECT")))
 		return serve_connect(session, request);
-
-	const char *problem = target_parse(request->target, &target);
-	if (problem != NULL)
-		return reject(session, 400, problem);
-	request->target = target.path;
-	if (target.scheme.len > 0) {
-		if (!span_equal_nocase(target.scheme, SPAN("http")))
-			return reject(
-			    session, 501, "only http URLs are fetched; use CONNECT for the rest");
-		request->authority = target.authority; /* RFC 9112 3.2.2 */
-	} else if (!session->is_tunnelled) {
-		return reject(
-		    session, 400, "this is a proxy, which takes absolute URLs and CONNECT");
-	} else if (request->authority.len == 0) {
-		if (!request->is_http10)
-			return reject(session, 400, "no Host field");
-		request->authority = host_span(&pass_destination(session->pass)->host);
-	}
-	return admit(session, request);
+	session->is_exchanging = true;
+	exchange_start(&session->exchange, &session->passage, &session->client.leg);
+	return STEP_AGAIN;
 }
 
 static void
@@ -211,12 +107,12 @@ on_idle_timeout(struct timer *timer)
 static void
 await_request(struct session *session)
 {
-	struct loop *loop = session->client.stream->loop;
+	struct loop *loop = session->client.leg.stream->loop;
 
 	if (session->client.parser.phase == HTTP1_HEAD && !session->is_reading_head) {
 		session->is_reading_head = true;
 		timer_start(loop, &session->timer, TIMEOUT_HEAD, on_head_timeout);
-	} else if (!session->is_tunnelled && !timer_is_running(&session->timer)) {
+	} else if (session->passage.kind != PASSAGE_TUNNEL && !timer_is_running(&session->timer)) {
 		timer_start(loop, &session->timer, TIMEOUT_IDLE, on_idle_timeout);
 	}
 }
@@ -224,7 +120,8 @@ await_request(struct session *session)
 static enum step
 read_request(struct session *session)
 {
-	struct http1 *client = &session->client;
+	struct passage *passage = &session->passage;
+	struct leg *client = &session->client.leg;
 
 	/* A client that does not read its responses gets no more of them. */
 	const enum io output = stream_flush(client->stream);
@@ -232,125 +129,158 @@ read_request(struct session *session)
 		return finish(session, ENDING_RESET);
 	if (output == IO_WAIT)
 		return STEP_STOP;
-	if (session->parked != NULL && upstream_is_spent(session->parked)) {
-		if (session->is_tunnelled)
+	if (passage->parked != NULL && upstream_is_spent(passage->parked)) {
+		if (passage->kind == PASSAGE_TUNNEL)
 			return finish(session, ENDING_LINGER);
-		upstream_close(session->parked);
-		session->parked = NULL;
+		upstream_close(passage->parked);
+		passage->parked = NULL;
 	}
-	switch (http1_receive(client)) {
+	switch (client->ops->receive(client)) {
 	case PART_NONE:
 		await_request(session);
 		return STEP_STOP;
 	case PART_HEAD:
-		timer_stop(&session->timer);
-		session->is_reading_head = false;
-		return serve_request(session, &client->parser.head);
+		return serve_request(session, client->head);
 	case PART_FAILED:
-		return reject(session, client->parser.error.status, client->parser.error.cause);
+		return reject(session, client->error.status, client->error.cause);
 	default:
 		return finish(session, ENDING_PLAIN);
 	}
 }
 
 static enum step
-switch_protocols(struct session *session, struct upstream *upstream)
+switch_protocols(struct session *session)
 {
-	struct pass *pass = session->pass;
+	struct masking *masking = session->exchange.masking;
+	struct pass *pass = session->passage.pass;
 
-	session->pass = NULL;
-	tunnel_join(free_session(session), upstream_unwrap(upstream), pass);
+	session->exchange.masking = NULL;
+	session->passage.pass = NULL;
+
+	struct stream *origin = upstream_unwrap(exchange_end(&session->exchange));
+	tunnel_join(free_session(session), origin, pass, masking);
 	return STEP_STOP;
 }
 
-static stream_wake on_wake;
+static void on_wake(void *owner);
 
 static void
-keep_upstream(struct session *session, struct upstream *upstream)
+park(struct session *session, struct upstream *upstream)
 {
-	if (upstream->is_private) {
-		session->parked = upstream;
-		stream_own(upstream->http.stream, on_wake, session);
-	} else {
-		pool_put(upstream);
-	}
+	session->passage.parked = upstream;
+	if (upstream != NULL)
+		http1_own(&upstream->http, on_wake, session);
+}
+
+/* Whether the client has nothing on its way that could turn our close into a reset. */
+static bool
+is_client_done(const struct session *session)
+{
+	const struct http_head *request = &session->client.parser.head;
+
+	if (session->exchange.was_refused)
+		return request->framing == FRAMING_NONE;
+	return !request->keep_alive && session->exchange.request == MESSAGE_ENDED;
 }
 
 static enum step
 run_exchange(struct session *session)
 {
 	const enum exchange_state state = exchange_pump(&session->exchange);
+	struct passage *passage = &session->passage;
 
+	session->client.leg.stream->holds_request =
+	    state == EXCHANGE_RUNNING && session->exchange.is_searching;
 	if (state == EXCHANGE_RUNNING)
 		return STEP_STOP;
-	session->is_exchanging = false;
-	struct upstream *upstream = exchange_end(&session->exchange);
 	if (state == EXCHANGE_UPGRADED)
-		return switch_protocols(session, upstream);
-	if (!session->is_tunnelled) {
-		gate_close(session->pass);
-		session->pass = NULL;
+		return switch_protocols(session);
+	session->is_exchanging = false;
+
+	struct upstream *private = exchange_end(&session->exchange);
+	if (private != NULL)
+		park(session, private);
+	if (passage->kind == PASSAGE_PROXY) {
+		gate_close(passage->pass);
+		passage->pass = NULL;
 	}
-	if (upstream != NULL)
-		keep_upstream(session, upstream);
 	if (state == EXCHANGE_CUT)
 		return finish(session, ENDING_RESET);
-
-	const bool client_is_done =
-	    !session->client.parser.head.keep_alive && session->exchange.request == MESSAGE_ENDED;
-	if (state == EXCHANGE_LAST || (session->is_tunnelled && upstream == NULL))
-		return finish(session, client_is_done ? ENDING_PLAIN : ENDING_LINGER);
+	if (state == EXCHANGE_LAST || (passage->kind == PASSAGE_TUNNEL && private == NULL))
+		return finish(session, is_client_done(session) ? ENDING_PLAIN : ENDING_LINGER);
 	http1_parser_clear(&session->client.parser);
 	return STEP_AGAIN;
 }
 
 static void
-on_wake(struct stream *stream)
+on_wake(void *owner)
 {
-	struct session *session = stream->owner;
+	struct session *session = owner;
 
 	while (
 	    (session->is_exchanging ? run_exchange(session) : read_request(session)) == STEP_AGAIN)
 		continue;
 }
 
+/* Takes all, even on failure. */
 static struct session *
-new_session(struct stream *client)
+new_session(struct stream *client, enum passage_kind kind, struct pass *pass, struct stream *spare)
 {
 	struct session *session = malloc(sizeof(*session));
 
-	if (session == NULL)
+	if (session == NULL) {
+		gate_close(pass);
+		stream_close(spare);
+		stream_reset(client);
 		return NULL;
-	*session = (struct session){ 0 };
+	}
+	session->is_exchanging = session->is_reading_head = false;
+	session->timer = (struct timer){ 0 };
 	http1_init(&session->client, client, true);
-	stream_own(client, on_wake, session);
+	http1_own(&session->client, on_wake, session);
+	passage_init(&session->passage, kind, pass, spare);
 	return session;
 }
 
 void
 http_serve(struct stream *client)
 {
-	if (new_session(client) != NULL)
-		on_wake(client);
-	else
-		stream_reset(client);
+	struct session *session = new_session(client, PASSAGE_PROXY, NULL, NULL);
+
+	if (session != NULL)
+		on_wake(session);
+}
+
+static void
+serve_cleartext(struct stream *client, struct stream *origin, struct pass *pass)
+{
+	gate_meter(pass, NULL);
+
+	struct upstream *upstream = upstream_new(origin, pass);
+	struct session *session = new_session(client, PASSAGE_TUNNEL, pass, NULL);
+	if (session == NULL) {
+		upstream_close(upstream);
+	} else if (upstream == NULL) {
+		finish(session, ENDING_RESET);
+	} else {
+		upstream->is_private = true;
+		park(session, upstream);
+		on_wake(session);
+	}
 }
 
 void
 http_serve_tunnel(struct stream *client, struct stream *origin, struct pass *pass)
 {
-	gate_meter(pass, NULL);
-	struct upstream *upstream = upstream_new(origin, pass_destination(pass));
-	struct session *session = upstream != NULL ? new_session(client) : NULL;
-
-	if (session == NULL) {
-		gate_close(pass);
-		upstream_close(upstream);
-		stream_reset(client);
+	if (!pass_is_intercepted(pass)) {
+		serve_cleartext(client, origin, pass);
 		return;
 	}
-	session->is_tunnelled = upstream->is_private = true;
-	session->pass = pass;
-	keep_upstream(session, upstream);
-	on_wake(client);
+
+	struct session *session = new_session(client, PASSAGE_INTERCEPTED, pass, origin);
+	if (session == NULL)
+		return;
+	/* A client that waits to be greeted must not wait for long. */
+	timer_start(client->loop, &session->timer, TIMEOUT_HEAD, on_idle_timeout);
+	on_wake(session);
 }

@@ -1,7 +1,6 @@
 #include "proxy/io/closer.h"
 
 #include <stdlib.h>
-#include <sys/socket.h>
 
 enum {
 	LINGER_MS = 1000,
@@ -61,8 +60,9 @@ on_wake(struct stream *stream)
 
 	if (try_close(stream, closer->ending, discard_input(stream))) {
 		free_closer(closer);
-	} else if (closer->ending == ENDING_LINGER && stream->output.len == 0 && !closer->is_shut) {
-		shutdown(stream->fd, SHUT_WR);
+	} else if (closer->ending == ENDING_LINGER && stream_backlog(stream) == 0 &&
+	    !closer->is_shut) {
+		stream_shutdown(stream);
 		closer->is_shut = true;
 	}
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "proxy/io/pipe.h"
+#include "proxy/io/socket.h"
 
 enum {
 	BULK_READ = 16 << 10,
@@ -21,7 +22,7 @@ flush_pipe(struct stream *sink)
 		const ssize_t moved =
 		    splice(pipe->read_fd, NULL, sink->fd, NULL, pipe->len, SPLICE_F_NONBLOCK);
 		if (moved < 0)
-			return stream_fault(sink, &sink->writable, errno);
+			return socket_fault(sink, &sink->writable, errno);
 		pipe->len -= (size_t)moved;
 		if (sink->meter != NULL)
 			sink->meter->sent += (size_t)moved;
@@ -33,14 +34,19 @@ flush_pipe(struct stream *sink)
 
 /* Passes on all that has been read so far. */
 static enum io
-flush(struct stream *source, struct stream *sink)
+flush(const struct flow *flow, struct stream *source, struct stream *sink)
 {
 	if (sink->pipe != NULL && !sink->failed)
 		return flush_pipe(sink);
 
 	const struct span bytes = source->input;
 	take_skip(&source->input, bytes.len);
-	return stream_write(sink, bytes);
+	if (flow->swap == NULL)
+		return stream_write(sink, bytes);
+	swap_feed(flow->swap, bytes, &sink->output.bytes);
+	if (!source->readable)
+		swap_pause(flow->swap, &sink->output.bytes);
+	return stream_flush(sink);
 }
 
 static enum io
@@ -63,7 +69,7 @@ read_by_splice(struct flow *flow, struct stream *source, struct stream *sink, st
 	if (moved <= 0) {
 		pipe_release(pipe);
 		/* splice also stops at urgent data, so only recv can tell the end. */
-		return moved < 0 ? stream_fault(source, &source->readable, error)
+		return moved < 0 ? socket_fault(source, &source->readable, error)
 				 : read_by_copy(flow, source);
 	}
 	pipe->len = (size_t)moved;
@@ -77,7 +83,8 @@ read_by_splice(struct flow *flow, struct stream *source, struct stream *sink, st
 static enum io
 read_more(struct flow *flow, struct stream *source, struct stream *sink)
 {
-	const bool splices = flow->may_splice && flow->is_bulk && source->readable &&
+	const bool is_plain = flow->swap == NULL && source->tls == NULL && sink->tls == NULL;
+	const bool splices = is_plain && flow->may_splice && flow->is_bulk && source->readable &&
 	    !source->urgent && !source->failed;
 	struct pipe *pipe = splices ? pipe_acquire(source->loop) : NULL;
 
@@ -88,7 +95,7 @@ void
 flow_pump(struct flow *flow, struct stream *source, struct stream *sink)
 {
 	for (int reads = 0; flow->state == FLOW_OPEN; reads++) {
-		enum io result = flush(source, sink);
+		enum io result = flush(flow, source, sink);
 		if (result == IO_FAILED)
 			flow->state = FLOW_DROPPED;
 		if (result != IO_DONE)
@@ -100,7 +107,12 @@ flow_pump(struct flow *flow, struct stream *source, struct stream *sink)
 		result = read_more(flow, source, sink);
 		if (result == IO_WAIT)
 			return;
-		if (result != IO_DONE)
+		if (result == IO_END &&
+		    flow->swap != NULL) { /* what it held is still to be flushed */
+			swap_end(flow->swap, &sink->output.bytes);
+			flow->swap = NULL;
+		} else if (result != IO_DONE) {
 			flow->state = result == IO_END ? FLOW_ENDED : FLOW_CUT;
+		}
 	}
 }

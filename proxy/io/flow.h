@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proxy/io/stream.h"
+#include "proxy/masking/swap.h"
 
 enum flow_state {
 	FLOW_OPEN,
@@ -13,6 +14,7 @@ enum flow_state {
 /* A zeroed flow is open. */
 struct flow {
 	enum flow_state state;
+	struct swap *swap; /* borrowed; may be NULL */
 	bool may_splice, is_bulk;
 };
 

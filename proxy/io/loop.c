@@ -18,7 +18,7 @@ on_alarm(struct watch *watch, uint32_t events)
 }
 
 void
-loop_init(struct loop *loop, const struct limits *limits, atomic_uint *client_count)
+loop_init(struct loop *loop, const struct settings *settings, atomic_uint *client_count)
 {
 	const uint32_t durations[TIMEOUT_COUNT] = {
 		[TIMEOUT_DRAIN] = 2,
@@ -27,9 +27,10 @@ loop_init(struct loop *loop, const struct limits *limits, atomic_uint *client_co
 		[TIMEOUT_NEXT_ADDRESS] = 250, /* RFC 8305 section 5 */
 		[TIMEOUT_LASTING] = 1000,
 		[TIMEOUT_STALL] = STALL_MS,
-		[TIMEOUT_HEAD] = limits->head_timeout_ms,
-		[TIMEOUT_DIAL] = limits->dial_timeout_ms,
-		[TIMEOUT_IDLE] = limits->idle_timeout_ms,
+		[TIMEOUT_HEAD] = settings->limits.head_timeout_ms,
+		[TIMEOUT_HANDSHAKE] = settings->interception.handshake_timeout_ms,
+		[TIMEOUT_DIAL] = settings->limits.dial_timeout_ms,
+		[TIMEOUT_IDLE] = settings->limits.idle_timeout_ms,
 	};
 
 	memcpy(loop->durations, durations, sizeof(durations));

@@ -18,6 +18,7 @@ enum timeout {
 	TIMEOUT_LASTING,
 	TIMEOUT_STALL,
 	TIMEOUT_HEAD,
+	TIMEOUT_HANDSHAKE,
 	TIMEOUT_DIAL,
 	TIMEOUT_IDLE,
 	TIMEOUT_COUNT,
@@ -70,7 +71,7 @@ struct loop {
 };
 
 /* *loop must be zeroed. Failure is fatal. */
-void loop_init(struct loop *loop, const struct limits *limits, atomic_uint *client_count);
+void loop_init(struct loop *loop, const struct settings *settings, atomic_uint *client_count);
 void loop_free(struct loop *loop);
 /* Returns once `stopping` is set. */
 void loop_run(struct loop *loop);

@@ -1,8 +1,6 @@
 #include "proxy/io/stream.h"
 
-#include <errno.h>
 #include <linux/sockios.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -10,6 +8,8 @@
 
 #include "base/report.h"
 #include "proxy/io/pipe.h"
+#include "proxy/io/socket.h"
+#include "proxy/io/tls.h"
 
 #define STREAM_EVENTS (EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLPRI | EPOLLET)
 
@@ -23,6 +23,8 @@ on_ready(struct watch *watch, uint32_t events)
 	stream->hung_up |= (events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0;
 	stream->urgent |= (events & EPOLLPRI) != 0;
 	stream->failed |= (events & EPOLLERR) != 0;
+	if (stream->tls != NULL)
+		tls_advance(stream);
 	stream->wake(stream);
 }
 
@@ -53,10 +55,13 @@ stream_close(struct stream *stream)
 		atomic_fetch_sub_explicit(loop->client_count, 1, memory_order_relaxed);
 	loop_forget(loop, &stream->watch);
 	list_remove(&stream->link);
+	if (stream->tls != NULL && !stream->failed)
+		tls_shutdown(stream);
 	close(stream->fd);
+	tls_free(stream->tls);
 	pipe_release(stream->pipe);
 	buffer_free(&stream->held);
-	buffer_free(&stream->output);
+	buffer_free(&stream->output.bytes);
 	free(stream);
 }
 
@@ -65,8 +70,10 @@ stream_reset(struct stream *stream)
 {
 	const struct linger abortive = { .l_onoff = 1, .l_linger = 0 };
 
-	if (stream != NULL)
-		setsockopt(stream->fd, SOL_SOCKET, SO_LINGER, &abortive, sizeof(abortive));
+	if (stream == NULL)
+		return;
+	setsockopt(stream->fd, SOL_SOCKET, SO_LINGER, &abortive, sizeof(abortive));
+	stream->failed = true; /* so no close_notify says otherwise */
 	stream_close(stream);
 }
 
@@ -110,44 +117,26 @@ free_scratch(struct loop *loop)
 }
 
 enum io
-stream_fault(struct stream *stream, bool *is_ready, int error)
-{
-	if (error == EAGAIN) {
-		*is_ready = false;
-		return IO_WAIT;
-	}
-	/* The kernel reports a reset once, as EPIPE if the peer had ended its output before. */
-	stream->cut |= error != EPIPE;
-	stream->failed = stream->hung_up = stream->readable = true;
-	return IO_FAILED;
-}
-
-enum io
 stream_fill(struct stream *stream)
 {
 	struct loop *loop = stream->loop;
+	size_t len;
 
 	if (stream->held.failed || loop->stopping)
 		return IO_FAILED;
 	if (stream->input.len == 0 && stream->held.data != NULL)
 		buffer_free(&stream->held);
-	if (!stream->readable)
+	if (!stream->readable && (stream->tls == NULL || !stream->tls->has_news))
 		return IO_WAIT;
 	free_scratch(loop);
 	if (stream->held.failed)
 		return IO_FAILED;
-	const ssize_t len = recv(stream->fd, loop->scratch, sizeof(loop->scratch), 0);
-	if (len < 0)
-		return stream_fault(stream, &stream->readable, errno);
-	if (len == 0)
-		return stream->cut ? IO_FAILED : IO_END;
 
-	const struct span got = { loop->scratch, (size_t)len };
-	/* A short read emptied the socket, which saves the call that would say so. */
-	if (got.len < sizeof(loop->scratch) && !stream->hung_up && !stream->urgent)
-		stream->readable = false;
-	if (stream->meter != NULL)
-		stream->meter->received += got.len;
+	const enum io result = (stream->tls != NULL ? tls_read : socket_receive)(
+	    stream, loop->scratch, sizeof(loop->scratch), &len);
+	if (result != IO_DONE)
+		return result;
+	const struct span got = { loop->scratch, len };
 	if (stream->input.len > 0)
 		return hold_input(stream, got) ? IO_DONE : IO_FAILED;
 	stream->input = got;
@@ -155,57 +144,24 @@ stream_fill(struct stream *stream)
 	return IO_DONE;
 }
 
-static ssize_t
-send_both(int fd, struct span first, struct span second)
+bool
+stream_is_spent(struct stream *stream)
 {
-	struct iovec parts[] = { { (void *)first.data, first.len },
-		{ (void *)second.data, second.len } };
-
-	if (first.len > 0 && second.len > 0)
-		return sendmsg(fd, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 }, 0);
-	return first.len > 0 ? send(fd, first.data, first.len, 0)
-			     : send(fd, second.data, second.len, 0);
-}
-
-/* Makes one attempt, and takes what it sent from the output and then from *bytes. */
-static void
-send_some(struct stream *stream, struct span *bytes)
-{
-	struct span queued = buffer_span(&stream->output);
-
-	take_skip(&queued, stream->output_sent);
-	const ssize_t result = send_both(stream->fd, queued, *bytes);
-	if (result < 0) {
-		stream_fault(stream, &stream->writable, errno);
-		return;
-	}
-	const size_t sent = (size_t)result;
-	if (stream->meter != NULL)
-		stream->meter->sent += sent;
-	if (sent < queued.len) {
-		stream->output_sent += sent;
-		return;
-	}
-	take_skip(bytes, sent - queued.len);
-	buffer_free(&stream->output);
-	stream->output_sent = 0;
+	return stream->failed || stream->input.len > 0 || stream_fill(stream) != IO_WAIT;
 }
 
 enum io
 stream_write(struct stream *stream, struct span bytes)
 {
-	if (stream->output.failed && !stream->failed)
+	if (stream->tls != NULL)
+		tls_write(stream, bytes);
+	else
+		socket_send(stream, &stream->output, bytes);
+	if (stream->output.bytes.failed && !stream->failed)
 		abandon(stream);
-	while ((stream->output.len > 0 || bytes.len > 0) && stream->writable && !stream->failed)
-		send_some(stream, &bytes);
 	if (stream->failed)
 		return IO_FAILED;
-	buffer_add(&stream->output, bytes);
-	if (stream->output.failed) {
-		abandon(stream);
-		return IO_FAILED;
-	}
-	return stream->output.len > 0 ? IO_WAIT : IO_DONE;
+	return stream_backlog(stream) > 0 ? IO_WAIT : IO_DONE;
 }
 
 enum io
@@ -215,46 +171,40 @@ stream_flush(struct stream *stream)
 }
 
 void
+stream_shutdown(struct stream *stream)
+{
+	if (stream->tls != NULL)
+		tls_shutdown(stream);
+	else
+		shutdown(stream->fd, SHUT_WR);
+}
+
+void
 stream_yield(struct stream *stream)
 {
 	/* Modifying an edge-triggered watch reports the socket's present state anew. */
+	stream->readable = false;
 	loop_watch(stream->loop, EPOLL_CTL_MOD, stream->fd, &stream->watch, STREAM_EVENTS);
 }
 
 static size_t
-queue_length(int fd, unsigned long request)
+queue_length(const struct send_queue *queue)
 {
-	int len = 0;
+	return queue->bytes.len - queue->sent;
+}
 
-	return ioctl(fd, request, &len) == 0 ? (size_t)len : 0;
+size_t
+stream_backlog(const struct stream *stream)
+{
+	return queue_length(&stream->output) +
+	    (stream->tls != NULL ? queue_length(&stream->tls->sealed) : 0);
 }
 
 size_t
 stream_undelivered(const struct stream *stream)
 {
-	return stream->output.len - stream->output_sent + (stream->pipe ? stream->pipe->len : 0) +
-	    queue_length(stream->fd, SIOCOUTQ);
-}
-
-static void
-set_option(int fd, int level, int name, int value)
-{
-	setsockopt(fd, level, name, &value, sizeof(value));
-}
-
-void
-socket_disable_delay(int fd)
-{
-	set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-}
-
-void
-socket_probe_peer(int fd)
-{
-	set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, 60);
-	set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, 15);
-	set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, 8);
-	set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+	return stream_backlog(stream) + (stream->pipe != NULL ? stream->pipe->len : 0) +
+	    socket_queue_length(stream->fd, SIOCOUTQ);
 }
 
 static bool
@@ -264,7 +214,7 @@ has_upload(const struct stream *stream)
 		return false;
 	if (stream->is_client)
 		return !stream->hung_up || stream->holds_request || stream->input.len > 0 ||
-		    queue_length(stream->fd, SIOCINQ) > 0;
+		    socket_queue_length(stream->fd, SIOCINQ) > 0;
 	/* The kernel counts a SYN or a FIN as one byte, and needs no help with either. */
 	return stream_undelivered(stream) > 1;
 }

@@ -18,6 +18,11 @@ struct traffic {
 	uint64_t sent, received;
 };
 
+struct send_queue {
+	struct buffer bytes;
+	size_t sent;
+};
+
 struct stream;
 typedef void stream_wake(struct stream *stream);
 
@@ -39,10 +44,10 @@ struct stream {
 	 * filled, so a span taken from them lasts only until then.
 	 */
 	struct span input;
-	struct buffer held;   /* where the input is, unless it is in the loop's scratch space */
-	struct buffer output; /* owners add to it, then flush */
-	size_t output_sent;
-	struct pipe *pipe; /* spliced bytes on their way out */
+	struct buffer held;	  /* where the input is, unless it is in the loop's scratch space */
+	struct send_queue output; /* owners add to it, then flush */
+	struct tls *tls;	  /* NULL in cleartext */
+	struct pipe *pipe;	  /* spliced bytes on their way out */
 
 	struct traffic *meter; /* may be NULL */
 	stream_wake *wake;
@@ -68,17 +73,17 @@ enum io stream_fill(struct stream *stream);
 /* Writes the output, then these bytes. What does not fit is kept, and gives IO_WAIT. */
 enum io stream_write(struct stream *stream, struct span bytes);
 enum io stream_flush(struct stream *stream);
-/* Asks to be woken again after others have had their turn. */
+/* Stops reading, and asks to be woken again after others have had their turn. */
 void stream_yield(struct stream *stream);
-/* Notes why a read or write failed. Returns IO_WAIT for EAGAIN, else IO_FAILED. */
-enum io stream_fault(struct stream *stream, bool *is_ready, int error);
+/* Ends the output, which must have been flushed. */
+void stream_shutdown(struct stream *stream);
+/* Whether a stream that should be quiet has failed, ended or spoken. */
+bool stream_is_spent(struct stream *stream);
 
-/* How many bytes the peer has not acknowledged, those still with us included. */
+/* How many bytes are still with us. */
+size_t stream_backlog(const struct stream *stream);
+/* How many the peer has not acknowledged, those included. */
 size_t stream_undelivered(const struct stream *stream);
-/* Sends small writes at once. Accepted sockets inherit both of these from their listener. */
-void socket_disable_delay(int fd);
-/* Finds out, in about three minutes, that a quiet peer is gone. */
-void socket_probe_peer(int fd);
 
 /* Whether something that a client sent, or may yet send, has not reached its origin. */
 bool streams_have_uploads(const struct loop *loop);

@@ -8,6 +8,7 @@
 #include "proxy/entrance/listener.h"
 #include "proxy/entrance/stub.h"
 #include "proxy/entrance/synthetic.h"
+#include "proxy/io/socket.h"
 #include "proxy/notices.h"
 #include "proxy/program/ca.h"
 #include "proxy/program/program.h"
@@ -58,7 +59,7 @@ relay_published(struct worker *worker, const struct channel_message *message)
 	struct stream *outside = stream_open(&worker->loop, message->fds[0]);
 	struct stream *inside = client_open(worker, message->fds[1]);
 	if (outside != NULL && inside != NULL) {
-		tunnel_join(inside, outside, NULL);
+		tunnel_join(inside, outside, NULL, NULL);
 	} else {
 		stream_reset(outside);
 		stream_reset(inside);

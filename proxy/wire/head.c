@@ -12,7 +12,7 @@ head_free(struct http_head *head)
 	*head = (struct http_head){ 0 };
 }
 
-enum field_kind
+static enum field_kind
 field_kind_of(struct span name)
 {
 	static const struct {
@@ -25,12 +25,12 @@ field_kind_of(struct span name)
 		{ NAME("proxy-connection"), FIELD_CONNECTION },
 		{ NAME("transfer-encoding"), FIELD_TRANSFER_ENCODING },
 		{ NAME("authorization"), FIELD_AUTHORIZATION },
-		{ NAME("expect"), FIELD_EXPECT },
+		{ NAME("cookie"), FIELD_COOKIE },
 		{ NAME("upgrade"), FIELD_UPGRADE },
 		{ NAME("keep-alive"), FIELD_HOP_BY_HOP },
 		{ NAME("proxy-authenticate"), FIELD_HOP_BY_HOP },
 		{ NAME("proxy-authorization"), FIELD_HOP_BY_HOP },
-		{ NAME("te"), FIELD_HOP_BY_HOP },
+		{ NAME("te"), FIELD_TE },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(known); i++)
@@ -86,6 +86,59 @@ reject(struct http_error *error, unsigned status, const char *cause)
 	return false;
 }
 
+void
+head_copy_field(struct http_head *head, struct span name, struct span value)
+{
+	const struct http_field field = { .name.len = name.len, .value.len = value.len };
+
+	buffer_add(&head->text, name);
+	buffer_add(&head->text, value);
+	buffer_add_bytes(&head->fields, &field, sizeof(field));
+}
+
+static bool
+has_control_char(struct span text)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < text.len; i++)
+		found |=
+		    ((uint8_t)text.data[i] < ' ' && text.data[i] != '\t') || text.data[i] == 0x7f;
+	return found;
+}
+
+bool
+head_place_fields(struct http_head *head, size_t start, struct http_error *error)
+{
+	struct span text = buffer_span(&head->text);
+
+	if (head->text.failed || head->fields.failed)
+		return reject(error, 503, "out of memory");
+	take_skip(&text, start);
+	for (size_t i = 0; i < head_field_count(head); i++) {
+		struct http_field *field = &head_fields(head)[i];
+		take_span(&text, field->name.len, &field->name);
+		take_span(&text, field->value.len, &field->value);
+		field->value = span_trim(field->value);
+		field->kind = field_kind_of(field->name);
+	}
+	/* Whatever the version of a library, no line break can reach a message that we write. */
+	return !has_control_char(buffer_span(&head->text)) ||
+	    reject(error, 400, "a control character in the head");
+}
+
+void
+head_add_path(struct buffer *out, const struct http_head *head)
+{
+	struct span rest = head->target;
+
+	if (rest.len == 0 && span_equal(head->method, SPAN("OPTIONS"))) /* RFC 9112 3.2.4 */
+		buffer_add(out, SPAN("*"));
+	else if (rest.len == 0 || take_prefix(&rest, SPAN("?")))
+		buffer_add(out, SPAN("/"));
+	buffer_add(out, head->target);
+}
+
 /* RFC 9112 6.1 and 6.3 */
 static bool
 read_framing(struct http_head *head, const struct http_field *field, struct http_error *error)
@@ -120,6 +173,9 @@ read_field(struct http_head *head, const struct http_field *field,
 		return true;
 	case FIELD_CONNECTION:
 		read_connection_options(head, field->value, options);
+		return true;
+	case FIELD_TE:
+		head->accepts_trailers = span_equal_nocase(field->value, SPAN("trailers"));
 		return true;
 	case FIELD_UPGRADE:
 		head->upgrade = field->value;

@@ -10,15 +10,25 @@ enum framing {
 	FRAMING_UNTIL_CLOSE,
 };
 
+enum http_part {
+	PART_NONE, /* all input was taken, and more is needed */
+	PART_HEAD,
+	PART_BODY,
+	PART_END,
+	PART_CLOSED, /* the peer left before a message began */
+	PART_FAILED,
+};
+
 enum field_kind {
 	FIELD_OTHER,
 	FIELD_AUTHORIZATION,
-	FIELD_EXPECT,
+	FIELD_COOKIE,
 	/* From here on, fields are never forwarded as they came. */
 	FIELD_HOP_BY_HOP,
 	FIELD_CONNECTION,
 	FIELD_CONTENT_LENGTH,
 	FIELD_HOST,
+	FIELD_TE,
 	FIELD_TRANSFER_ENCODING,
 	FIELD_UPGRADE,
 };
@@ -40,6 +50,8 @@ struct http_head {
 
 	bool is_http10;
 	bool keep_alive;
+	bool accepts_trailers;
+	bool splits_cookies; /* as HTTP/2 may, and HTTP/1.1 may not */
 	struct span upgrade; /* the protocols that it asks for or switches to */
 	enum framing framing;
 	bool has_length; /* also without a body, as in the response to a HEAD */
@@ -55,7 +67,13 @@ struct http_error {
 /* Leaves the head zeroed. */
 void head_free(struct http_head *head);
 void head_add_field(struct http_head *head, struct span name, struct span value);
-enum field_kind field_kind_of(struct span name);
+/* Copies a field to the text. That may still move, so until it is placed a field holds only
+ * lengths. */
+void head_copy_field(struct http_head *head, struct span name, struct span value);
+/* Points the fields at the text, in which they lie one after another from `start` on. */
+bool head_place_fields(struct http_head *head, size_t start, struct http_error *error);
+/* Adds a request's target as an origin takes it. */
+void head_add_path(struct buffer *out, const struct http_head *head);
 /*
  * Derives the other members from the fields, and marks those that concern only this hop. The
  * framing is what the fields say, whatever the method and status. Fails on what is ambiguous.
@@ -78,4 +96,11 @@ static inline bool
 field_is_forwarded(const struct http_field *field)
 {
 	return field->kind < FIELD_HOP_BY_HOP;
+}
+
+/* RFC 9110 6.4.1 */
+static inline bool
+status_has_no_body(unsigned status)
+{
+	return status < 200 || status == 204 || status == 304;
 }

@@ -3,6 +3,7 @@
 enum {
 	CLIENT_HELLO = 1,
 	EXTENSION_SERVER_NAME = 0,
+	EXTENSION_PROTOCOLS = 16,
 	NAME_TYPE_HOST = 0,
 	VERSION_AND_RANDOM_SIZE = 2 + 32,
 };
@@ -22,6 +23,20 @@ parse_server_name(struct hello *hello, struct span extension)
 }
 
 static bool
+parse_protocols(struct hello *hello, struct span extension)
+{
+	struct span list, name;
+
+	hello->offers_protocols = true;
+	if (!take_sized(&extension, 2, &list))
+		return false;
+	while (take_sized(&list, 1, &name))
+		hello->offers_http |=
+		    span_equal(name, SPAN("h2")) || take_prefix(&name, SPAN("http/1."));
+	return list.len == 0;
+}
+
+static bool
 parse_body(struct hello *hello, struct span body)
 {
 	struct span session, ciphers, compression, extensions, content;
@@ -36,7 +51,8 @@ parse_body(struct hello *hello, struct span body)
 		return false;
 	while (extensions.len > 0)
 		if (!take_u16(&extensions, &type) || !take_sized(&extensions, 2, &content) ||
-		    (type == EXTENSION_SERVER_NAME && !parse_server_name(hello, content)))
+		    (type == EXTENSION_SERVER_NAME && !parse_server_name(hello, content)) ||
+		    (type == EXTENSION_PROTOCOLS && !parse_protocols(hello, content)))
 			return false;
 	return true;
 }

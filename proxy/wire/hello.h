@@ -1,4 +1,4 @@
-/* The TLS ClientHello, as far as the server name: RFC 8446 4.1.2 and RFC 6066 section 3. */
+/* The TLS ClientHello, for its server name and protocols: RFC 8446 4.1.2, RFC 6066 and RFC 7301. */
 #pragma once
 
 #include "base/buffer.h"
@@ -17,8 +17,9 @@ enum {
 
 /* Zeroed at first; free `message` afterwards. */
 struct hello {
-	size_t scanned;	       /* bytes of whole records */
-	struct buffer message; /* their content */
+	size_t scanned;			    /* bytes of whole records */
+	struct buffer message;		    /* their content */
+	bool offers_protocols, offers_http; /* by ALPN */
 	bool has_name;
 	struct span name; /* unchecked; lies in `message` */
 };

@@ -162,37 +162,6 @@ execute(struct http1_parser *parser, struct span *in, size_t len)
 	return result;
 }
 
-static bool
-has_control_char(struct span text)
-{
-	bool found = false;
-
-	for (size_t i = 0; i < text.len; i++)
-		found |=
-		    ((uint8_t)text.data[i] < ' ' && text.data[i] != '\t') || text.data[i] == 0x7f;
-	return found;
-}
-
-static bool
-close_section(struct http1_parser *parser, struct http_head *section, size_t start_len)
-{
-	struct span text = buffer_span(&section->text), start;
-
-	take_span(&text, start_len, &start);
-	*(parser->reads_requests ? &section->target : &section->phrase) = start;
-	for (size_t i = 0; i < head_field_count(section); i++) {
-		struct http_field *field = &head_fields(section)[i];
-		take_span(&text, field->name.len, &field->name);
-		take_span(&text, field->value.len, &field->value);
-		field->value = span_trim(field->value);
-		field->kind = field_kind_of(field->name);
-	}
-	/* Whatever the version of llhttp, no line break can reach a message that we write. */
-	if (has_control_char(buffer_span(&section->text)))
-		fail(parser, 400, "a control character in the head");
-	return parser->error.cause == NULL;
-}
-
 /* RFC 9112 6.3 */
 static enum framing
 body_framing(const struct http1_parser *parser)
@@ -200,8 +169,7 @@ body_framing(const struct http1_parser *parser)
 	const struct http_head *head = &parser->head;
 
 	if (!parser->reads_requests &&
-	    (parser->expects_no_body || head->status < 200 || head->status == 204 ||
-		head->status == 304))
+	    (parser->expects_no_body || status_has_no_body(head->status)))
 		return FRAMING_NONE;
 	if (head->framing == FRAMING_NONE)
 		return parser->reads_requests ? FRAMING_NONE : FRAMING_UNTIL_CLOSE;
@@ -221,7 +189,9 @@ finish_head(struct http1_parser *parser)
 		head->method = span_of(llhttp_method_name(llhttp->method));
 	else if ((head->status = llhttp->status_code) < 100)
 		return fail(parser, 400, "a status below 100");
-	if (!close_section(parser, head, parser->start_len) ||
+	*(parser->reads_requests ? &head->target : &head->phrase) =
+	    (struct span){ head->text.data, parser->start_len };
+	if (!head_place_fields(head, parser->start_len, &parser->error) ||
 	    !head_interpret(head, &parser->error))
 		return PART_FAILED;
 	parser->framing = head->framing = body_framing(parser);
@@ -281,7 +251,8 @@ static enum http_part
 end_message(struct http1_parser *parser)
 {
 	parser->phase = HTTP1_IDLE;
-	return parser->trailers.fields.len == 0 || close_section(parser, &parser->trailers, 0)
+	return parser->trailers.fields.len == 0 ||
+		head_place_fields(&parser->trailers, 0, &parser->error)
 	    ? PART_END
 	    : PART_FAILED;
 }

@@ -6,15 +6,6 @@
 #include "conf/settings.h"
 #include "proxy/wire/head.h"
 
-enum http_part {
-	PART_NONE, /* all input was taken, and more is needed */
-	PART_HEAD,
-	PART_BODY,
-	PART_END,
-	PART_CLOSED, /* the peer left between two messages */
-	PART_FAILED,
-};
-
 enum http1_phase {
 	HTTP1_IDLE,
 	HTTP1_HEAD,

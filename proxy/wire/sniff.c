@@ -42,7 +42,8 @@ is_separator(uint8_t byte)
 
 /*
  * A request line has a slash in its version or, in HTTP/0.9, in its URL. So a first line without
- * one is no request, and neither is one whose first word holds a control character.
+ * one is no request, and neither is one whose first word holds a control character or starts XML or
+ * JSON.
  */
 enum sniff
 sniff_http(struct span first)
@@ -57,7 +58,7 @@ sniff_http(struct span first)
 			return has_word ? SNIFF_NO : SNIFF_YES;
 		if (is_separator(byte))
 			is_past_word = has_word;
-		else if (byte < ' ' && !is_past_word)
+		else if ((byte < ' ' || byte == '<' || byte == '{') && !is_past_word)
 			return SNIFF_NO;
 		else
 			has_word = true;

@@ -1,0 +1,154 @@
+#include "proxy/http/admit.h"
+
+#include "proxy/wire/target.h"
+
+static bool
+reject(struct passage *passage, struct leg *client, unsigned status, const char *cause)
+{
+	if (passage->pass != NULL)
+		gate_note_error(passage->pass, cause);
+	reply_send(reply_for_error(&(struct http_error){ status, cause }), client);
+	return false;
+}
+
+bool
+split_authority(struct span authority, struct span *host, uint16_t *port)
+{
+	struct span digits;
+
+	authority_split(authority, host, &digits);
+	return (!span_contains(*host, SPAN(":")) || host->data[0] == '[') &&
+	    (digits.len > 0 ? port_parse(digits, port) : *port != 0);
+}
+
+static bool
+settle_authority(struct passage *passage, struct leg *client)
+{
+	const struct span scheme =
+	    passage->kind == PASSAGE_INTERCEPTED ? SPAN("https") : SPAN("http");
+	struct http_head *request = client->head;
+	struct http_target target;
+
+	if (span_equal(request->method, SPAN("CONNECT")))
+		return reject(passage, client, 400, "CONNECT inside a tunnel that weir reads");
+
+	const char *problem = target_parse(request->target, &target);
+	if (problem != NULL)
+		return reject(passage, client, 400, problem);
+	request->target = target.path;
+	if (target.scheme.len > 0) {
+		request->authority = target.authority; /* RFC 9112 3.2.2 */
+		return span_equal_nocase(target.scheme, scheme) ||
+		    reject(passage, client, 501,
+			"the URL's scheme is not this connection's; https needs CONNECT");
+	}
+	if (passage->kind == PASSAGE_PROXY)
+		return reject(
+		    passage, client, 400, "this is a proxy, which takes absolute URLs and CONNECT");
+	if (request->authority.len == 0 && request->is_http10)
+		request->authority = host_span(pass_name(passage->pass));
+	return request->authority.len > 0 || reject(passage, client, 400, "no Host field");
+}
+
+static bool
+admit_host(struct passage *passage, struct leg *client, struct host *host)
+{
+	uint16_t port =
+	    passage->kind == PASSAGE_PROXY ? HTTP_PORT : pass_destination(passage->pass)->port;
+	struct failure failure;
+	struct span text;
+
+	if (!split_authority(client->head->authority, &text, &port))
+		return reject(passage, client, 400, "the host has a malformed port");
+	if (passage->kind != PASSAGE_PROXY) {
+		if (gate_check_host_field(passage->pass, text, port, host, &failure))
+			return true;
+	} else {
+		passage->pass =
+		    gate_admit_text(worker_of(client->stream), VIA_HTTP, text, port, &failure);
+		if (passage->pass != NULL) {
+			*host = pass_destination(passage->pass)->host;
+			return true;
+		}
+	}
+	reply_send(reply_for_failure(&failure), client);
+	return false;
+}
+
+/* After an upgrade to HTTP/2 or TLS, requests could name any host unseen. */
+static bool
+upgrade_hides_hosts(struct span protocols)
+{
+	for (struct span protocol; take_item(&protocols, ',', &protocol);) {
+		protocol = span_trim(protocol);
+		if (take_prefix(&protocol, SPAN("h2")) || take_prefix(&protocol, SPAN("HTTP")) ||
+		    take_prefix(&protocol, SPAN("TLS")))
+			return true;
+	}
+	return false;
+}
+
+/* Frameworks take these names with any punctuation. */
+static bool
+overrides_method(struct span name)
+{
+	struct span rest = name;
+
+	if (take_suffix(&rest, SPAN("override")))
+		return rest.len-- > 0 && take_suffix(&rest, SPAN("method"));
+	return name.len == sizeof("x-http-method") - 1 && take_prefix(&rest, SPAN("x")) &&
+	    take_suffix(&rest, SPAN("method"));
+}
+
+static bool
+is_read(const struct http_head *request)
+{
+	if (!(span_equal(request->method, SPAN("GET")) ||
+		span_equal(request->method, SPAN("HEAD"))) ||
+	    request->framing != FRAMING_NONE || request->upgrade.len > 0)
+		return false;
+	for (size_t i = 0; i < head_field_count(request); i++)
+		if (overrides_method(head_fields(request)[i].name))
+			return false;
+	return true;
+}
+
+static bool
+admit_target(struct passage *passage, struct leg *client, struct admission *admission)
+{
+	const struct request_rules *rules = pass_worker(passage->pass)->server->settings->requests;
+	struct http_head *request = client->head;
+	struct failure failure;
+
+	if (!gate_filters_requests(passage->pass, &admission->host))
+		return true;
+
+	const enum target_check check =
+	    requests_check_target(rules, request->target, &admission->target);
+	if (check == TARGET_AMBIGUOUS || admission->target.failed) {
+		gate_note_error(passage->pass, "an ambiguous request target");
+		struct reply reply = reply_for_error(&(struct http_error){ 400,
+		    "origins differ in how they read this path; see "
+		    "network.ambiguousRequestTarget" });
+		head_add_field(
+		    &reply.head, SPAN("X-Proxy-Error"), SPAN("ambiguous-request-target"));
+		reply_send(reply, client);
+		return false;
+	}
+	if (check == TARGET_REWRITTEN)
+		request->target = buffer_span(&admission->target);
+	if (gate_check_request(passage->pass, &admission->host, request->method,
+		&(struct request){ request->target, is_read(request) }, &failure))
+		return true;
+	reply_send(reply_for_failure(&failure), client);
+	return false;
+}
+
+bool
+admit_request(struct passage *passage, struct leg *client, struct admission *admission)
+{
+	if (upgrade_hides_hosts(client->head->upgrade))
+		client->head->upgrade = SPAN("");
+	return settle_authority(passage, client) && admit_host(passage, client, &admission->host) &&
+	    admit_target(passage, client, admission);
+}

@@ -1,0 +1,473 @@
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "proxy/http/http2_internal.h"
+#include "proxy/wire/http2_head.h"
+
+enum {
+	PART_SIZE = 64 << 10,
+};
+
+static size_t
+fifo_len(const struct fifo *fifo)
+{
+	return fifo->bytes.len - fifo->taken;
+}
+
+static void
+fifo_add(struct fifo *fifo, const void *bytes, size_t len)
+{
+	if (fifo->taken > 0 && fifo->taken >= fifo_len(fifo)) {
+		memmove(fifo->bytes.data, fifo->bytes.data + fifo->taken, fifo_len(fifo));
+		fifo->bytes.len -= fifo->taken;
+		fifo->taken = 0;
+	}
+	buffer_add_bytes(&fifo->bytes, bytes, len);
+}
+
+/* The span lasts until the next addition. */
+static struct span
+fifo_take(struct fifo *fifo, size_t max_len)
+{
+	struct span rest = buffer_span(&fifo->bytes), taken = { 0 };
+
+	take_skip(&rest, fifo->taken);
+	take_span(&rest, MIN(rest.len, max_len), &taken);
+	fifo->taken += taken.len;
+	return taken;
+}
+
+static void
+fifo_free(struct fifo *fifo)
+{
+	buffer_free(&fifo->bytes);
+	fifo->taken = 0;
+}
+
+static struct http2_leg *
+leg_of(const struct leg *leg)
+{
+	return CONTAINER_OF(leg, struct http2_leg, leg);
+}
+
+static struct http2_leg *
+find_leg(nghttp2_session *session, int32_t id)
+{
+	return nghttp2_session_get_stream_user_data(session, id);
+}
+
+static void
+note_error(struct http2_leg *leg, unsigned status, const char *cause)
+{
+	if (leg->leg.error.cause == NULL)
+		leg->leg.error = (struct http_error){ status, cause };
+}
+
+/* What nghttp2 calls. */
+
+static int
+on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame, void *http)
+{
+	struct http2_leg *leg = find_leg(session, frame->hd.stream_id);
+
+	if (frame->hd.type != NGHTTP2_HEADERS)
+		return 0;
+	if (frame->headers.cat == NGHTTP2_HCAT_REQUEST) {
+		leg = http2_leg_new(http);
+		if (leg == NULL)
+			return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+		leg->id = frame->hd.stream_id;
+		nghttp2_session_set_stream_user_data(session, leg->id, leg);
+	} else if (leg != NULL && !leg->has_final_head) {
+		/* An interim response that nobody has taken by now is of no use any more. */
+		head_free(&leg->head);
+		leg->has_head = false;
+	}
+	return 0;
+}
+
+static int
+on_header(nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *name,
+    size_t name_len, const uint8_t *value, size_t value_len, uint8_t flags, void *owner)
+{
+	const struct limits *limits = ((struct http2 *)owner)->limits;
+	struct http2_leg *leg = find_leg(session, frame->hd.stream_id);
+
+	(void)flags;
+	if (leg == NULL || leg->leg.error.cause != NULL)
+		return 0;
+
+	struct http_head *section = leg->has_final_head ? &leg->trailers : &leg->head;
+	if (head_field_count(section) >= limits->head_fields)
+		note_error(leg, 431, "more fields than limits.headFields");
+	else if (section->text.len + name_len + value_len > limits->head_bytes)
+		note_error(leg, 431, "the head is longer than limits.headBytes");
+	else
+		head_copy_field(section, (struct span){ (const char *)name, name_len },
+		    (struct span){ (const char *)value, value_len });
+	return 0;
+}
+
+static void
+finish_section(struct http2_leg *leg)
+{
+	const bool is_sound = leg->leg.error.cause == NULL &&
+	    (leg->has_final_head ? head_place_fields(&leg->trailers, 0, &leg->leg.error)
+				 : http2_head_interpret(&leg->head, &leg->leg.error));
+
+	if (leg->has_final_head)
+		return;
+	leg->has_head = is_sound;
+	leg->has_final_head = !is_sound || leg->head.status == 0 || leg->head.status >= 200;
+}
+
+static int
+on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *owner)
+{
+	struct http2_leg *leg = find_leg(session, frame->hd.stream_id);
+
+	(void)owner;
+	if (leg == NULL || (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA))
+		return 0;
+	if (frame->hd.type == NGHTTP2_HEADERS)
+		finish_section(leg);
+	leg->has_ended |= (frame->hd.flags & NGHTTP2_FLAG_END_STREAM) != 0;
+	http2_mark(leg);
+	return 0;
+}
+
+/* The connection's window opens at once, so that one slow reader holds up no other leg. */
+static int
+on_data(nghttp2_session *session, uint8_t flags, int32_t id, const uint8_t *bytes, size_t len,
+    void *owner)
+{
+	struct http2_leg *leg = find_leg(session, id);
+
+	(void)flags;
+	(void)owner;
+	if (leg != NULL && !leg->is_released) {
+		fifo_add(&leg->in, bytes, len);
+		if (leg->in.bytes.failed)
+			note_error(leg, 503, "out of memory");
+		http2_mark(leg);
+	} else {
+		nghttp2_session_consume_stream(session, id, len);
+	}
+	return nghttp2_session_consume_connection(session, len) == 0 ? 0
+								     : NGHTTP2_ERR_CALLBACK_FAILURE;
+}
+
+static void
+on_linger_over(struct timer *timer)
+{
+	const struct http2_leg *leg = CONTAINER_OF(timer, struct http2_leg, linger);
+
+	nghttp2_submit_rst_stream(leg->http->session, 0, leg->id, NGHTTP2_NO_ERROR);
+	http2_schedule(leg->http);
+}
+
+/*
+ * RFC 9113 8.1: after a whole response, the client is told to send no more of its request. Not at
+ * once, since curl would then report the reset in place of the response.
+ */
+static void
+stop_request_if_answered(struct http2_leg *leg)
+{
+	if (leg->is_released && leg->end_is_sent && !leg->has_ended)
+		timer_start(leg->http->stream->loop, &leg->linger, TIMEOUT_LASTING, on_linger_over);
+}
+
+static int
+on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, void *owner)
+{
+	struct http2_leg *leg = find_leg(session, frame->hd.stream_id);
+
+	(void)owner;
+	if (leg != NULL && (frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA) &&
+	    (frame->hd.flags & NGHTTP2_FLAG_END_STREAM)) {
+		leg->end_is_sent = true;
+		stop_request_if_answered(leg);
+		http2_mark(leg);
+	}
+	return 0;
+}
+
+/* A response's head that cannot be sent would leave its client waiting for ever. */
+static int
+on_frame_not_sent(nghttp2_session *session, const nghttp2_frame *frame, int error, void *owner)
+{
+	(void)owner;
+	if (frame->hd.type == NGHTTP2_HEADERS && error == NGHTTP2_ERR_FRAME_SIZE_ERROR)
+		nghttp2_submit_rst_stream(session, 0, frame->hd.stream_id, NGHTTP2_INTERNAL_ERROR);
+	return 0;
+}
+
+static int
+on_stream_close(nghttp2_session *session, int32_t id, uint32_t code, void *owner)
+{
+	struct http2_leg *leg = find_leg(session, id);
+
+	(void)owner;
+	if (leg != NULL) {
+		leg->is_closed = true;
+		leg->close_code = code;
+		http2_mark(leg);
+	}
+	return 0;
+}
+
+static bool
+submit_trailers(struct http2_leg *leg, uint32_t *data_flags)
+{
+	struct http2_fields fields = { 0 };
+	struct http_error unused;
+	const bool is_submitted = head_place_fields(&leg->out_trailers, 0, &unused) &&
+	    http2_fields_of_trailers(&fields, &leg->out_trailers) &&
+	    nghttp2_submit_trailer(leg->http->session, leg->id,
+		BUFFER_ITEMS(&fields.list, nghttp2_nv),
+		BUFFER_COUNT(&fields.list, nghttp2_nv)) == 0;
+
+	*data_flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
+	http2_fields_free(&fields);
+	return is_submitted;
+}
+
+/* NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE resets the stream. */
+static ssize_t
+provide_data(nghttp2_session *session, int32_t id, uint8_t *into, size_t size, uint32_t *data_flags,
+    nghttp2_data_source *source, void *owner)
+{
+	struct http2_leg *leg = find_leg(session, id);
+
+	(void)source;
+	(void)owner;
+	if (leg == NULL || leg->out.bytes.failed)
+		return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+
+	const struct span bytes = fifo_take(&leg->out, size);
+	if (bytes.len > 0)
+		memcpy(into, bytes.data, bytes.len);
+	if (fifo_len(&leg->out) > 0)
+		return (ssize_t)bytes.len;
+	fifo_free(&leg->out);
+	if (leg->end_is_queued) {
+		*data_flags |= NGHTTP2_DATA_FLAG_EOF;
+		if (leg->out_trailers.fields.len > 0 && !submit_trailers(leg, data_flags))
+			return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
+	} else if (bytes.len == 0) {
+		return leg->is_released ? NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE
+					: NGHTTP2_ERR_DEFERRED;
+	}
+	http2_mark(leg);
+	return (ssize_t)bytes.len;
+}
+
+void
+http2_leg_set_callbacks(nghttp2_session_callbacks *callbacks)
+{
+	nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks, on_begin_headers);
+	nghttp2_session_callbacks_set_on_header_callback(callbacks, on_header);
+	nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, on_frame);
+	nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, on_data);
+	nghttp2_session_callbacks_set_on_frame_send_callback(callbacks, on_frame_sent);
+	nghttp2_session_callbacks_set_on_frame_not_send_callback(callbacks, on_frame_not_sent);
+	nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_close);
+}
+
+/* What the exchange calls. */
+
+static enum http_part
+take_head(struct http2_leg *leg)
+{
+	struct http_head *head = &leg->head;
+	const bool is_whole =
+	    leg->has_ended && fifo_len(&leg->in) == 0 && leg->trailers.fields.len == 0;
+
+	leg->has_head = false;
+	if (is_whole ||
+	    (head->status != 0 && (leg->expects_no_body || status_has_no_body(head->status))))
+		head->framing = FRAMING_NONE;
+	else if (!head->has_length)
+		head->framing = FRAMING_CHUNKED;
+	return PART_HEAD;
+}
+
+static enum http_part
+take_body(struct http2_leg *leg)
+{
+	leg->leg.body = fifo_take(&leg->in, PART_SIZE);
+	if (!leg->is_closed && !leg->has_ended) {
+		nghttp2_session_consume_stream(leg->http->session, leg->id, leg->leg.body.len);
+		http2_schedule(leg->http);
+	}
+	return PART_BODY;
+}
+
+static enum http_part
+receive(struct leg *generic)
+{
+	struct http2_leg *leg = leg_of(generic);
+
+	if (generic->error.cause != NULL)
+		return PART_FAILED;
+	if (leg->has_head)
+		return take_head(leg);
+	if (fifo_len(&leg->in) > 0)
+		return take_body(leg);
+	fifo_free(&leg->in);
+	if (leg->has_ended)
+		return PART_END;
+	if (!leg->is_closed)
+		return PART_NONE;
+	if (!leg->has_final_head && leg->close_code == NGHTTP2_REFUSED_STREAM)
+		return PART_CLOSED;
+	note_error(leg, 400, "the stream was reset");
+	return PART_FAILED;
+}
+
+static bool
+submit_head(struct http2_leg *leg, const struct http_head *head, const struct http2_fields *fields)
+{
+	static const nghttp2_data_provider provider = { .read_callback = provide_data };
+	const nghttp2_data_provider *body = head->framing != FRAMING_NONE ? &provider : NULL;
+	const nghttp2_nv *list = BUFFER_ITEMS(&fields->list, nghttp2_nv);
+	const size_t count = BUFFER_COUNT(&fields->list, nghttp2_nv);
+	nghttp2_session *session = leg->http->session;
+
+	if (head->status >= 100 && head->status < 200)
+		return nghttp2_submit_headers(session, 0, leg->id, NULL, list, count, NULL) >= 0;
+	leg->head_is_queued = true;
+	leg->end_is_queued = body == NULL;
+	if (head->status != 0)
+		return nghttp2_submit_response(session, leg->id, list, count, body) == 0;
+	leg->expects_no_body = span_equal(head->method, SPAN("HEAD"));
+	leg->id = nghttp2_submit_request(session, NULL, list, count, body, leg);
+	return leg->id > 0;
+}
+
+static void
+send_head(struct leg *generic, struct http_head *head)
+{
+	struct http2_leg *leg = leg_of(generic);
+	struct http2_fields fields = { 0 };
+
+	if (leg->is_closed)
+		return;
+	if (!http2_fields_of_head(&fields, head) || !submit_head(leg, head, &fields)) {
+		note_error(leg, 503, "out of memory");
+		leg->head_is_queued = false;
+	}
+	http2_fields_free(&fields);
+	http2_schedule(leg->http);
+}
+
+static void
+resume(const struct http2_leg *leg)
+{
+	nghttp2_session_resume_data(leg->http->session, leg->id);
+	http2_schedule(leg->http);
+}
+
+static void
+send_body(struct leg *generic, struct span bytes)
+{
+	struct http2_leg *leg = leg_of(generic);
+
+	if (leg->is_closed || leg->end_is_queued)
+		return;
+	fifo_add(&leg->out, bytes.data, bytes.len);
+	resume(leg);
+}
+
+static void
+send_end(struct leg *generic, const struct http_head *trailers)
+{
+	struct http2_leg *leg = leg_of(generic);
+
+	if (leg->is_closed || leg->end_is_queued)
+		return;
+	for (size_t i = 0; i < head_field_count(trailers); i++) {
+		const struct http_field *field = &head_fields(trailers)[i];
+		if (field_is_forwarded(field))
+			head_copy_field(&leg->out_trailers, field->name, field->value);
+	}
+	leg->end_is_queued = true;
+	resume(leg);
+}
+
+static bool
+is_congested(struct leg *generic)
+{
+	return leg_of(generic)->is_closed || fifo_len(&leg_of(generic)->out) >= PART_SIZE;
+}
+
+static enum io
+flush(struct leg *generic)
+{
+	const struct http2_leg *leg = leg_of(generic);
+
+	if (leg->is_closed)
+		return IO_FAILED;
+	return fifo_len(&leg->out) > 0 || leg->end_is_queued != leg->end_is_sent ? IO_WAIT
+										 : IO_DONE;
+}
+
+static enum leg_state
+state(const struct leg *generic)
+{
+	return leg_of(generic)->is_closed ? LEG_FAILED : LEG_OPEN;
+}
+
+struct http2_leg *
+http2_leg_new(struct http2 *http)
+{
+	static const struct leg_ops ops = { receive, send_head, send_body, send_end, is_congested,
+		flush, state };
+	struct http2_leg *leg = calloc(1, sizeof(*leg));
+
+	if (leg == NULL)
+		return NULL;
+	leg->leg = (struct leg){ &ops, .head = &leg->head, .trailers = &leg->trailers };
+	leg->http = http;
+	list_append(&http->legs, &leg->link);
+	return leg;
+}
+
+void
+http2_leg_free(struct http2_leg *leg)
+{
+	if (leg->http != NULL) {
+		leg->http->active -= leg->is_active;
+		nghttp2_session_set_stream_user_data(leg->http->session, leg->id, NULL);
+		http2_schedule(leg->http);
+	}
+	timer_stop(&leg->linger);
+	list_remove(&leg->link);
+	list_remove(&leg->woken);
+	head_free(&leg->head);
+	head_free(&leg->trailers);
+	head_free(&leg->out_trailers);
+	fifo_free(&leg->in);
+	fifo_free(&leg->out);
+	free(leg);
+}
+
+void
+http2_release(struct leg *generic)
+{
+	struct http2_leg *leg = leg_of(generic);
+
+	leg->is_released = true;
+	if (!leg->is_closed && leg->http->serves_client && leg->head_is_queued) {
+		nghttp2_session_consume_stream(leg->http->session, leg->id, fifo_len(&leg->in));
+		fifo_free(&leg->in);
+		stop_request_if_answered(leg);
+		resume(leg);
+		return;
+	}
+	if (!leg->is_closed && leg->id > 0 && !(leg->has_ended && leg->end_is_sent))
+		nghttp2_submit_rst_stream(leg->http->session, 0, leg->id,
+		    leg->http->serves_client ? NGHTTP2_INTERNAL_ERROR : NGHTTP2_CANCEL);
+	http2_leg_free(leg);
+}

@@ -1,0 +1,18 @@
+/* The system calls beneath a stream. */
+#pragma once
+
+#include "proxy/io/stream.h"
+
+/* Reads once, if the socket is readable. */
+enum io socket_receive(struct stream *stream, char *into, size_t size, size_t *len);
+/* Writes the queue and then the bytes, as far as the socket takes them. The rest is queued. */
+void socket_send(struct stream *stream, struct send_queue *queue, struct span bytes);
+/* Notes why a read or write failed. Returns IO_WAIT for EAGAIN, else IO_FAILED. */
+enum io socket_fault(struct stream *stream, bool *is_ready, int error);
+
+/* How many bytes the kernel holds: request is SIOCINQ or SIOCOUTQ. */
+size_t socket_queue_length(int fd, unsigned long request);
+/* Sends small writes at once. Accepted sockets inherit both of these from their listener. */
+void socket_disable_delay(int fd);
+/* Finds out, in about three minutes, that a quiet peer is gone. */
+void socket_probe_peer(int fd);

@@ -1,0 +1,33 @@
+/* TLS on a stream. Its owner reads and writes as before, and need not wait for the handshake. */
+#pragma once
+
+#include <openssl/ssl.h>
+
+#include "proxy/io/stream.h"
+
+struct tls {
+	SSL *ssl; /* its app data is the stream */
+	bool is_established;
+	const char *error; /* static text, once TLS itself has failed */
+	bool is_untrusted; /* the error is about the peer's certificate */
+	uint64_t session_tag;
+
+	struct buffer early; /* what the stream had read before TLS began */
+	size_t early_taken;
+	struct send_queue sealed;
+	bool has_news; /* tls_read has something to give without reading the socket */
+	bool may_receive, has_ended, wants_shutdown;
+};
+
+/* Takes ssl, even on failure. The stream's input is the start of the peer's handshake. */
+bool tls_start(struct stream *stream, SSL *ssl);
+/* Whether the peers agreed on HTTP/2, and whether on any protocol. */
+bool tls_speaks_http2(const struct tls *tls);
+bool tls_has_protocol(const struct tls *tls);
+
+/* For stream.c. */
+void tls_advance(struct stream *stream);
+enum io tls_read(struct stream *stream, char *into, size_t size, size_t *len);
+void tls_write(struct stream *stream, struct span bytes);
+void tls_shutdown(struct stream *stream);
+void tls_free(struct tls *tls);

@@ -1,0 +1,165 @@
+#include "proxy/secure.h"
+
+#include <openssl/err.h>
+#include <openssl/x509v3.h>
+
+#include "certs/leaves.h"
+#include "certs/roots.h"
+#include "proxy/io/tls.h"
+#include "proxy/worker.h"
+
+/* The first is as safe as the second, and a fifth faster. */
+#define CIPHER_SUITES "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256"
+
+static SSL_CTX *
+new_context(const SSL_METHOD *method)
+{
+	SSL_CTX *context = SSL_CTX_new(method);
+
+	if (context != NULL && SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) &&
+	    SSL_CTX_set_ciphersuites(context, CIPHER_SUITES))
+		return context;
+	SSL_CTX_free(context);
+	return NULL;
+}
+
+static int
+choose_protocol(SSL *ssl, const unsigned char **chosen, unsigned char *chosen_len,
+    const unsigned char *offered, unsigned offered_len, void *unused)
+{
+	static const unsigned char ours[] = "\2h2\10http/1.1\10http/1.0";
+
+	(void)ssl;
+	(void)unused;
+	return SSL_select_next_proto((unsigned char **)chosen, chosen_len, ours, sizeof(ours) - 1,
+		   offered, offered_len) == OPENSSL_NPN_NEGOTIATED
+	    ? SSL_TLSEXT_ERR_OK
+	    : SSL_TLSEXT_ERR_NOACK;
+}
+
+static bool
+prepare_for_clients(struct secure *secure, const struct server *server)
+{
+	if (secure->leaves == NULL)
+		secure->leaves = leaves_new(server->authority);
+	if (secure->to_clients == NULL &&
+	    (secure->to_clients = new_context(TLS_server_method())) != NULL) {
+		SSL_CTX_set_options(secure->to_clients, SSL_OP_CIPHER_SERVER_PREFERENCE);
+		SSL_CTX_set_mode(secure->to_clients, SSL_MODE_NO_AUTO_CHAIN);
+		SSL_CTX_set_session_cache_mode(secure->to_clients, SSL_SESS_CACHE_OFF);
+		SSL_CTX_set_num_tickets(secure->to_clients, 1);
+		SSL_CTX_set_alpn_select_cb(secure->to_clients, choose_protocol, NULL);
+	}
+	return secure->leaves != NULL && secure->to_clients != NULL;
+}
+
+/* Takes ssl, which may be NULL. */
+static bool
+start(struct stream *stream, SSL *ssl, bool is_ready, uint64_t session_tag)
+{
+	if (!is_ready)
+		SSL_free(ssl);
+	if (!is_ready || !tls_start(stream, ssl)) {
+		ERR_clear_error();
+		return false;
+	}
+	stream->tls->session_tag = session_tag;
+	tls_advance(stream);
+	return true;
+}
+
+bool
+secure_client(struct stream *client, const struct host *shown_name)
+{
+	struct worker *worker = worker_of(client);
+	struct secure *secure = &worker->secure;
+	SSL *ssl = prepare_for_clients(secure, worker->server) ? SSL_new(secure->to_clients) : NULL;
+
+	if (ssl != NULL)
+		SSL_set_accept_state(ssl);
+	return start(
+	    client, ssl, ssl != NULL && leaves_install(secure->leaves, shown_name, ssl), 0);
+}
+
+static int
+keep_session(SSL *ssl, SSL_SESSION *session)
+{
+	const struct stream *origin = SSL_get_app_data(ssl);
+	const uint64_t tag = origin->tls->session_tag;
+	struct origin_session *slot = &worker_of(origin)->secure.sessions[tag % SESSION_SLOTS];
+
+	SSL_SESSION_free(slot->session);
+	*slot = (struct origin_session){ tag, session };
+	return 1;
+}
+
+static bool
+prepare_for_origins(struct secure *secure, const struct server *server)
+{
+	if (secure->to_origins != NULL)
+		return true;
+
+	X509_STORE *roots = roots_store(server->roots);
+	SSL_CTX *context = roots != NULL ? new_context(TLS_client_method()) : NULL;
+	if (context == NULL)
+		return false;
+	SSL_CTX_set1_cert_store(context, roots);
+	SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+	SSL_CTX_set_session_cache_mode(
+	    context, SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL_STORE);
+	SSL_CTX_sess_set_new_cb(context, keep_session);
+	secure->to_origins = context;
+	return true;
+}
+
+static bool
+demand_name(SSL *ssl, const struct host *name)
+{
+	if (name->is_address)
+		return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), name->text);
+	SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+	return SSL_set1_host(ssl, name->text) && SSL_set_tlsext_host_name(ssl, name->text);
+}
+
+static bool
+make_offer(SSL *ssl, enum offer offer)
+{
+	const struct span protocols =
+	    offer == OFFER_HTTP1 ? SPAN("\10http/1.1") : SPAN("\2h2\10http/1.1");
+
+	return offer == OFFER_NOTHING ||
+	    SSL_set_alpn_protos(
+		ssl, (const unsigned char *)protocols.data, (unsigned)protocols.len) == 0;
+}
+
+bool
+secure_origin(
+    struct stream *origin, const struct destination *to, const struct host *name, enum offer offer)
+{
+	struct worker *worker = worker_of(origin);
+	struct secure *secure = &worker->secure;
+	SSL *ssl = prepare_for_origins(secure, worker->server) ? SSL_new(secure->to_origins) : NULL;
+	/* A resumed session shows no certificate, so it must be one that was made for this very
+	 * name. */
+	const uint64_t tag =
+	    hash_bytes(host_span(name)) + 3 * hash_bytes(host_span(&to->host)) + to->port;
+	const struct origin_session *slot = &secure->sessions[tag % SESSION_SLOTS];
+
+	if (ssl != NULL) {
+		SSL_set_connect_state(ssl);
+		if (slot->tag == tag && slot->session != NULL)
+			SSL_set_session(ssl, slot->session);
+	}
+	return start(
+	    origin, ssl, ssl != NULL && demand_name(ssl, name) && make_offer(ssl, offer), tag);
+}
+
+void
+secure_free(struct secure *secure)
+{
+	for (size_t i = 0; i < SESSION_SLOTS; i++)
+		SSL_SESSION_free(secure->sessions[i].session);
+	SSL_CTX_free(secure->to_clients);
+	SSL_CTX_free(secure->to_origins);
+	leaves_free(secure->leaves);
+}

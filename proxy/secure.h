@@ -1,0 +1,33 @@
+/* A worker's TLS contexts: one towards clients, and one that verifies origins. */
+#pragma once
+
+#include <openssl/types.h>
+
+#include "proxy/io/stream.h"
+
+enum {
+	SESSION_SLOTS = 1024,
+};
+
+/* Zeroed at first. Each part is made when it is first needed. */
+struct secure {
+	SSL_CTX *to_clients, *to_origins;
+	struct leaves *leaves;
+	struct origin_session {
+		uint64_t tag;
+		struct ssl_session_st *session;
+	} sessions[SESSION_SLOTS];
+};
+
+enum offer {
+	OFFER_NOTHING, /* as a client did that named no protocol */
+	OFFER_HTTP1,
+	OFFER_ANY_HTTP,
+};
+
+/* These two start a handshake, and fail only for want of memory. */
+bool secure_client(struct stream *client, const struct host *shown_name);
+/* The origin at `to` must prove that it is `name`. */
+bool secure_origin(
+    struct stream *origin, const struct destination *to, const struct host *name, enum offer offer);
+void secure_free(struct secure *secure);
