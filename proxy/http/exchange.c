@@ -161,15 +161,7 @@ exchange_start(struct exchange *exchange, struct passage *passage, struct leg *c
 	}
 }
 
-static void
-send_swapped(struct leg *to, struct buffer *bytes)
-{
-	if (bytes->len > 0)
-		to->ops->send_body(to, buffer_span(bytes));
-	buffer_free(bytes);
-}
-
-/* Passes on one part of a body through a swap. Fails without memory. */
+/* Passes one part of a body through a swap; PART_NONE is a pause. Fails without memory. */
 static bool
 forward_swapped(struct leg *from, struct leg *to, enum http_part part, struct swap *swap)
 {
@@ -183,7 +175,11 @@ forward_swapped(struct leg *from, struct leg *to, enum http_part part, struct sw
 		swap_pause(swap, &bytes);
 
 	const bool is_whole = !bytes.failed;
-	send_swapped(to, &bytes);
+	if (is_whole && bytes.len > 0)
+		to->ops->send_body(to, buffer_span(&bytes));
+	else if (!is_whole)
+		from->error = (struct http_error){ 503, "out of memory" };
+	buffer_free(&bytes);
 	return is_whole;
 }
 
@@ -193,10 +189,8 @@ forward_body(struct leg *from, struct leg *to, struct swap *swap)
 {
 	while (!to->ops->is_congested(to)) {
 		const enum http_part part = from->ops->receive(from);
-		if (swap != NULL && !forward_swapped(from, to, part, swap)) {
-			from->error = (struct http_error){ 503, "out of memory" };
+		if (swap != NULL && part != PART_NONE && !forward_swapped(from, to, part, swap))
 			return PART_FAILED;
-		}
 		if (part != PART_BODY)
 			return part;
 		if (swap == NULL)
@@ -223,6 +217,22 @@ pass_on_half_close(struct exchange *exchange)
 	upstream->is_half_closed = true;
 }
 
+/* A placeholder that is let go of too soon spoils the secret, so a real pause is waited for. */
+static void
+on_upload_pause(struct timer *timer)
+{
+	struct exchange *exchange = CONTAINER_OF(timer, struct exchange, upload_pause);
+
+	if (exchange->request != MESSAGE_STREAMING || exchange->origin == NULL ||
+	    exchange->origin->ops->is_congested(exchange->origin))
+		return;
+	if (forward_swapped(
+		exchange->client, exchange->origin, PART_NONE, masking_upward(exchange->masking)))
+		exchange->origin->ops->flush(exchange->origin);
+	else
+		exchange->state = EXCHANGE_CUT;
+}
+
 /* An origin that stops reading may still have answered, so its failure is left to the response. */
 static void
 pump_request(struct exchange *exchange)
@@ -230,8 +240,12 @@ pump_request(struct exchange *exchange)
 	struct leg *client = exchange->client, *origin = exchange->origin;
 
 	if (exchange->request == MESSAGE_STREAMING && origin->ops->state(origin) != LEG_FAILED) {
-		const enum http_part part = forward_body(client, origin,
-		    exchange->masking != NULL ? masking_upward(exchange->masking) : NULL);
+		struct swap *swap =
+		    exchange->masking != NULL ? masking_upward(exchange->masking) : NULL;
+		const enum http_part part = forward_body(client, origin, swap);
+		if (part == PART_NONE && swap != NULL)
+			timer_start(&pass_worker(exchange->passage->pass)->loop,
+			    &exchange->upload_pause, TIMEOUT_TICK, on_upload_pause);
 		if (part == PART_FAILED) {
 			fail(exchange, client->error.status, client->error.cause);
 			return;
@@ -350,10 +364,12 @@ static void
 pump_response_body(struct exchange *exchange)
 {
 	struct leg *client = exchange->client, *origin = exchange->origin;
-	const enum http_part part = forward_body(
-	    origin, client, exchange->masking != NULL ? masking_downward(exchange->masking) : NULL);
+	struct swap *swap = exchange->masking != NULL ? masking_downward(exchange->masking) : NULL;
+	const enum http_part part = forward_body(origin, client, swap);
 
-	if (part == PART_FAILED) {
+	if (part == PART_FAILED ||
+	    (part == PART_NONE && swap != NULL && !client->ops->is_congested(client) &&
+		!forward_swapped(origin, client, part, swap))) {
 		fail(exchange, 502, origin->error.cause);
 	} else if (part == PART_END && edit_fields(exchange, origin->trailers)) {
 		client->ops->send_end(client, origin->trailers);
@@ -415,6 +431,7 @@ exchange_end(struct exchange *exchange)
 
 	if (exchange->is_searching)
 		search_cancel(&exchange->search);
+	timer_stop(&exchange->upload_pause);
 	masking_free(exchange->masking);
 	buffer_free(&exchange->target);
 	if (exchange->origin == NULL || exchange->state == EXCHANGE_UPGRADED)

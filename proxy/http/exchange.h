@@ -27,6 +27,7 @@ struct exchange {
 	struct upstream *upstream; /* the origin's connection, if that is HTTP/1.1 */
 	struct search search;
 	struct masking *masking; /* may be NULL */
+	struct timer upload_pause;
 	struct buffer target;
 
 	enum exchange_state state;
