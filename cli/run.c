@@ -145,6 +145,8 @@ command_run(int argc, char *argv[])
 	launch.command = script != NULL ? shell : &argv[optind];
 	launch.proxy_program = proxy_program();
 	launch.settings = settings_load(&policy, SETTINGS_FOR_SANDBOX);
+	if (launch.settings != NULL && !launch.quiet)
+		settings_print_notices(launch.settings);
 
 	/* Exit handlers, such as a leak checker's, may need the /proc that we have left behind. */
 	_exit(launch.settings != NULL ? sandbox_run(&launch) : STATUS_WEIR_FAILED);

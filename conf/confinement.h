@@ -14,9 +14,14 @@ enum path_list {
 
 struct path_rule {
 	enum path_list list;
-	char *name;	  /* for messages: the file, the key and the entry */
-	char *base;	  /* where a relative path starts; NULL for the working directory */
-	char *path;	  /* with no "~" and no final slash or slash-star-star */
+	char *name; /* for messages: the file, the key and the entry */
+	char *base; /* where a relative path starts; NULL for the working directory */
+	char *path; /* with no "~" and no final slash or slash-star-star */
+	char *text; /* the entry, as written */
+	const char *source;
+	bool is_optional; /* an allowed folder that is missing is not created */
+	bool is_projects; /* a read denial from a project's files */
+	bool is_confined; /* an allow that reopens no other denials than those */
 	bool may_be_glob; /* base never is one */
 };
 

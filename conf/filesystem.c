@@ -6,6 +6,8 @@
 
 #include "base/home.h"
 #include "base/report.h"
+#include "conf/layers.h"
+#include "conf/trust.h"
 
 enum {
 	MAX_SEARCH_DEPTH = 10,
@@ -16,41 +18,13 @@ confinement_free(struct confinement *confinement)
 {
 	for (EACH_ITEM(struct path_rule, rule, &confinement->paths)) {
 		free(rule->name);
+		free(rule->text);
 		free(rule->base);
 		free(rule->path);
 	}
 	buffer_free(&confinement->paths);
 	strings_free(&confinement->denied_variables);
 	strings_free(&confinement->settings_files);
-}
-
-static bool
-is_same_place(const char *real_path, char *other)
-{
-	char real_other[PATH_MAX];
-	const bool same = other != NULL && realpath(other, real_other) != NULL &&
-	    strcmp(real_path, real_other) == 0;
-
-	free(other);
-	return same;
-}
-
-/* In Claude Code's user and project files, relative paths start where Claude Code starts them. */
-static char *
-relative_base(const char *source)
-{
-	struct span folder = span_of(source);
-	char spelled[PATH_MAX], real[PATH_MAX];
-
-	if (!take_suffix(&folder, SPAN("settings.json")) ||
-	    !span_to_string(folder.len > 0 ? folder : SPAN("."), spelled, sizeof(spelled)) ||
-	    realpath(spelled, real) == NULL)
-		return NULL;
-	if (is_same_place(real, user_path(USER_CLAUDE, "")))
-		return format_string("%s/", real);
-	folder = span_of(real);
-	return take_suffix(&folder, SPAN("/.claude")) ? format_string("%.*s/", SPAN_ARGS(folder))
-						      : NULL;
 }
 
 /* A path that was meant otherwise would match nothing, and a denial would be lost unseen. */
@@ -90,11 +64,18 @@ strip_subtree_suffix(struct span path, bool is_literal)
 	return path;
 }
 
-static void
-add_path(struct loader *loader, enum path_list list, const char *text, bool is_literal)
+void
+add_path_rule(struct loader *loader, const struct path_spelling *spelling)
 {
-	struct path_rule rule = { .list = list };
-	struct span path = is_literal ? span_of(text) : span_trim(span_of(text));
+	const bool is_literal = spelling->is_literal,
+		   is_allow = spelling->list <= PATHS_ALLOW_WRITE;
+	const char *text = spelling->written;
+	struct path_rule rule = { spelling->list, .source = loader->source,
+		.is_optional = spelling->is_optional,
+		.is_projects = spelling->list == PATHS_DENY_READ && layer_is_project(loader),
+		.is_confined = is_allow && trust_confines_reading(loader) };
+	struct span path =
+	    is_literal ? span_of(spelling->path) : span_trim(span_of(spelling->path));
 	const char *problem = is_literal && path.len > 0 ? NULL : find_misspelling(path);
 
 	if (problem != NULL) {
@@ -112,13 +93,22 @@ add_path(struct loader *loader, enum path_list list, const char *text, bool is_l
 		take_prefix(&path, SPAN("~"));
 		while (take_prefix(&path, SPAN("/")))
 			continue;
-	} else if (path.data[0] != '/') {
-		rule.base = relative_base(loader->source);
+	} else if (path.data[0] != '/' && spelling->base != NULL) {
+		rule.base = format_string("%s", spelling->base);
 	}
 	rule.path = format_string("%.*s", SPAN_ARGS(path));
 	rule.may_be_glob = !is_literal && strpbrk(rule.path, "*?[{") != NULL;
+	rule.text = format_string("%s", text);
 	rule.name = format_string("%s: \"%s\"", loader_place(loader), text);
 	array_add(&loader->settings->confinement.paths, &rule, sizeof(rule));
+}
+
+static void
+add_path(struct loader *loader, enum path_list list, const char *text, bool is_literal)
+{
+	add_path_rule(loader,
+	    &(struct path_spelling){
+		list, text, text, loader->layer->base, .is_literal = is_literal });
 }
 
 /* An entry is a path or, as in srt, {"path": P, "literal": true} for one that is never a glob. */
@@ -169,6 +159,13 @@ load_allow_write(struct loader *loader, const cJSON *value)
 	if (take_prefix(&key, SPAN("filesystem.")) && strcmp(loader->source, COMMAND_LINE) != 0)
 		loader->settings->confinement.replaces_default_grant = true;
 	load_paths(loader, value, PATHS_ALLOW_WRITE);
+}
+
+void
+load_own_exceptions(struct loader *loader, const cJSON *value)
+{
+	if (layer_is_project(loader))
+		load_paths(loader, value, PATHS_ALLOW_READ);
 }
 
 void

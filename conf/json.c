@@ -74,3 +74,21 @@ json_repeated_key(const cJSON *object)
 	free(entries);
 	return member != NULL ? member->string : NULL;
 }
+
+static const cJSON *
+find_in(const cJSON *top, const char *section, const char *key)
+{
+	const cJSON *value = cJSON_GetObjectItemCaseSensitive(
+	    section != NULL ? cJSON_GetObjectItemCaseSensitive(top, section) : top, key);
+
+	return cJSON_IsNull(value) ? NULL : value;
+}
+
+const cJSON *
+json_find(const cJSON *root, const char *section, const char *key)
+{
+	const cJSON *nested =
+	    find_in(cJSON_GetObjectItemCaseSensitive(root, "sandbox"), section, key);
+
+	return nested != NULL ? nested : find_in(root, section, key);
+}

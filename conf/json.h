@@ -9,3 +9,5 @@
 cJSON *json_parse(struct buffer *text, struct buffer *problem);
 /* The name of some member that the object has twice, or NULL. */
 const char *json_repeated_key(const cJSON *object);
+/* A key at the top level or under `sandbox`, within a section unless that is NULL. May be NULL. */
+const cJSON *json_find(const cJSON *root, const char *section, const char *key);

@@ -1,32 +1,26 @@
 #include "conf/keys.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/report.h"
 #include "conf/credentials.h"
+#include "conf/extra_keys.h"
 #include "conf/filesystem.h"
+#include "conf/hints.h"
+#include "conf/layers.h"
+#include "conf/lists.h"
 #include "conf/network.h"
+#include "conf/permissions.h"
 #include "conf/request_keys.h"
 #include "conf/tls.h"
+#include "conf/trust.h"
 
-enum {
-	KEY_MAX = 40,
-};
-
-struct key {
-	const char *name;
-	load_function *load;
-};
-
-struct section {
-	const char *prefix;
-	const struct key *keys; /* ends in a zeroed one */
-	bool is_shared;		/* with Claude Code, whose other keys are none of our business */
-};
+/* A key that holds a section, whose members are judged and recorded one by one. */
+#define SECTION (KEY_TIGHTENS | KEY_RECORDS_ITSELF)
 
 static load_function load_network, load_filesystem, load_credentials, load_permissions;
-static load_function load_limits, load_limit, load_sandbox, load_tls;
+static load_function load_limits, load_limit, load_sandbox, load_tls, load_git, load_mitm;
 
 /* A path or command rule that this version lacks. */
 static void
@@ -51,164 +45,163 @@ load_default(struct loader *loader, const cJSON *value)
 		loader_error(loader, "only \"deny\" is possible; to allow every host, allow \"*\"");
 }
 
-/* Some of the agent's permission rules also feed its sandbox, so they cannot be passed over. */
+/* trust.c has read it already. */
 static void
-load_permission_rules(struct loader *loader, const cJSON *value)
+load_lock(struct loader *loader, const cJSON *value)
 {
-	const cJSON *item;
-
-	if (!expect_list(loader, value))
-		return;
-	cJSON_ArrayForEach (item, value) {
-		if (!expect_string(loader, item))
-			continue;
-		struct span rule = span_trim(span_of(item->valuestring));
-		if (take_prefix(&rule, SPAN("WebFetch(")))
-			loader_error(loader,
-			    "\"%s\": this version of weir reads domains only from "
-			    "network.allowedDomains "
-			    "and network.deniedDomains",
-			    item->valuestring);
-		else if (take_prefix(&rule, SPAN("Read(")) || take_prefix(&rule, SPAN("Edit(")))
-			load_unsupported_in_sandbox(loader, item);
-	}
+	expect_boolean(loader, value);
 }
 
 static const struct key top_keys[] = {
-	{ "sandbox", load_sandbox },
-	{ "limits", load_limits },
-	{ "network", load_network },
-	{ "filesystem", load_filesystem },
-	{ "credentials", load_credentials },
-	{ "permissions", load_permissions },
-	{ "default", load_default },
-	{ "clients", load_unsupported },
-	{ "presets", load_unsupported },
-	{ "allowNestedUserNamespaces", load_switch },
-	{ "enableWeakerNestedSandbox", load_switch },
-	{ "excludedCommands", load_unsupported_in_sandbox },
-	{ "git", load_unsupported_in_sandbox },
-	{ "ignoreViolations", load_unsupported_in_sandbox },
-	{ "mandatoryDenySearchDepth", load_search_depth },
-	{ "allowAppleEvents", load_nothing },
-	{ "allowPty", load_nothing },
-	{ "allowUnsandboxedCommands", load_nothing },
-	{ "autoAllowBashIfSandboxed", load_nothing },
-	{ "bwrapPath", load_nothing },
-	{ "enabled", load_nothing },
-	{ "enableWeakerNetworkIsolation", load_nothing },
-	{ "failIfUnavailable", load_nothing },
-	{ "javaAgentJarPath", load_nothing },
-	{ "ripgrep", load_nothing },
-	{ "seccomp", load_nothing },
-	{ "socatPath", load_nothing },
-	{ "windows", load_nothing },
+	{ "sandbox", load_sandbox, SECTION },
+	{ "limits", load_limits, SECTION },
+	{ "network", load_network, SECTION },
+	{ "filesystem", load_filesystem, SECTION },
+	{ "credentials", load_credentials, SECTION },
+	{ "permissions", load_permissions, SECTION },
+	{ "default", load_default, KEY_TIGHTENS },
+	{ "clients", load_unsupported, 0 },
+	{ "presets", load_unsupported, 0 },
+	{ "allowNestedUserNamespaces", load_switch, KEY_SAFE_IF_FALSE | KEY_NOT_FOR_PROJECTS },
+	{ "enableWeakerNestedSandbox", load_switch, KEY_SAFE_IF_FALSE },
+	{ "excludedCommands", load_excluded_commands, 0 },
+	{ "git", load_git, SECTION },
+	{ "ignoreViolations", load_silences, 0 },
+	{ "mandatoryDenySearchDepth", load_search_depth, 0 },
+	{ "allowManagedPermissionRulesOnly", load_lock, KEY_SAFE_IF_FALSE | KEY_MANAGED_ONLY },
+	{ "allowAppleEvents", load_nothing, KEY_TIGHTENS },
+	{ "allowPty", load_nothing, KEY_TIGHTENS },
+	{ "allowUnsandboxedCommands", load_allow_unsandboxed,
+	    KEY_SAFE_IF_FALSE | KEY_NOT_FOR_PROJECTS },
+	{ "autoAllowBashIfSandboxed", load_nothing, KEY_TIGHTENS },
+	{ "bwrapPath", load_nothing, KEY_TIGHTENS },
+	{ "enabled", load_nothing, KEY_TIGHTENS },
+	{ "enableWeakerNetworkIsolation", load_nothing, KEY_TIGHTENS },
+	{ "failIfUnavailable", load_nothing, KEY_TIGHTENS },
+	{ "javaAgentJarPath", load_nothing, KEY_TIGHTENS },
+	{ "ripgrep", load_nothing, KEY_TIGHTENS },
+	{ "seccomp", load_nothing, KEY_TIGHTENS },
+	{ "socatPath", load_nothing, KEY_TIGHTENS },
+	{ "windows", load_nothing, KEY_TIGHTENS },
 	{ 0 },
 };
 
 static const struct key network_keys[] = {
-	{ "allowedDomains", load_allowed_domains },
-	{ "deniedDomains", load_denied_domains },
-	{ "allowedResolvedAddresses", load_allowed_resolved },
-	{ "deniedResolvedAddresses", load_denied_resolved },
-	{ "hosts", load_hosts },
-	{ "dnsServers", load_dns_servers },
-	{ "httpProxyPort", load_http_proxy_port },
-	{ "socksProxyPort", load_socks_proxy_port },
-	{ "mode", load_mode },
-	{ "default", load_default },
-	{ "allowAllUnixSockets", load_switch },
-	{ "allowUnixSockets", load_unix_sockets },
-	{ "allowedDomainFiles", load_unsupported },
-	{ "deniedDomainFiles", load_unsupported },
-	{ "deniedDomainReasons", load_unsupported },
-	{ "allowedPorts", load_unsupported_bound },
-	{ "allowManagedDomainsOnly", load_unsupported },
-	{ "allowRead", load_request_rules },
-	{ "allowWrite", load_request_rules },
-	{ "askRead", load_unsupported },
-	{ "askWrite", load_unsupported },
-	{ "denyRead", load_request_rules },
-	{ "denyWrite", load_request_rules },
-	{ "ambiguousRequestTarget", load_ambiguous_target },
-	{ "mitmProxy", load_unsupported },
-	{ "parentProxy", load_unsupported },
-	{ "refuseOpaqueTunnels", load_refuse_opaque_tunnels },
-	{ "requireHostMatch", load_require_host_match },
-	{ "stripResponseHeaders", load_stripped_fields },
-	{ "tlsTerminate", load_tls },
-	{ "allowLocalBinding", load_nothing },
-	{ "allowLocalPorts", load_nothing },
-	{ "allowMachLookup", load_nothing },
-	{ "strictAllowlist", load_nothing },
+	{ "allowedDomains", load_allowed_domains, KEY_GRANTS_DOMAINS },
+	{ "deniedDomains", load_denied_domains, KEY_TIGHTENS },
+	{ "allowedResolvedAddresses", load_allowed_resolved, KEY_GRANTS_DOMAINS },
+	{ "deniedResolvedAddresses", load_denied_resolved, KEY_TIGHTENS },
+	{ "hosts", load_hosts, KEY_GRANTS_DOMAINS },
+	{ "dnsServers", load_dns_servers, KEY_GRANTS_DOMAINS },
+	{ "httpProxyPort", load_http_proxy_port, KEY_PROXY_PORT },
+	{ "socksProxyPort", load_socks_proxy_port, KEY_PROXY_PORT },
+	{ "mode", load_mode, KEY_TIGHTENS },
+	{ "default", load_default, KEY_TIGHTENS },
+	{ "allowAllUnixSockets", load_switch, KEY_SAFE_IF_FALSE },
+	{ "allowUnixSockets", load_unix_sockets, 0 },
+	{ "allowedDomainFiles", load_allowed_domain_files, KEY_GRANTS_DOMAINS },
+	{ "deniedDomainFiles", load_denied_domain_files, KEY_TIGHTENS },
+	{ "deniedDomainReasons", load_denial_reasons, KEY_TIGHTENS },
+	{ "allowedPorts", load_unsupported_bound, KEY_TIGHTENS },
+	{ "allowManagedDomainsOnly", load_lock, KEY_SAFE_IF_FALSE | KEY_MANAGED_ONLY },
+	{ "allowRead", load_request_rules, KEY_GRANTS_DOMAINS },
+	{ "allowWrite", load_request_rules, KEY_GRANTS_DOMAINS },
+	{ "askRead", load_unsupported, KEY_TIGHTENS },
+	{ "askWrite", load_unsupported, KEY_TIGHTENS },
+	{ "denyRead", load_request_rules, KEY_TIGHTENS },
+	{ "denyWrite", load_request_rules, KEY_TIGHTENS },
+	{ "ambiguousRequestTarget", load_ambiguous_target, 0 },
+	{ "mitmProxy", load_mitm, KEY_PROXY_PORT | KEY_RECORDS_ITSELF },
+	{ "parentProxy", load_unsupported, 0 },
+	{ "refuseOpaqueTunnels", load_refuse_opaque_tunnels, KEY_SAFE_IF_TRUE },
+	{ "requireHostMatch", load_require_host_match, KEY_SAFE_IF_TRUE },
+	{ "stripResponseHeaders", load_stripped_fields, 0 },
+	{ "tlsTerminate", load_tls, KEY_NOT_FOR_PROJECTS },
+	{ "allowLocalBinding", load_nothing, KEY_TIGHTENS },
+	{ "allowLocalPorts", load_nothing, KEY_TIGHTENS },
+	{ "allowMachLookup", load_nothing, KEY_TIGHTENS },
+	{ "strictAllowlist", load_lock, KEY_NOT_FOR_PROJECTS },
 	{ 0 },
 };
 
 static const struct key tls_keys[] = {
-	{ "caCertPath", load_ca_certificate_path },
-	{ "caKeyPath", load_ca_key_path },
-	{ "excludeDomains", load_excluded_domains },
-	{ "extraCaCertPaths", load_extra_ca_paths },
-	{ "handshakeTimeoutMs", load_handshake_timeout },
-	{ "maxTunnels", load_max_tunnels },
+	{ "caCertPath", load_ca_certificate_path, 0 },
+	{ "caKeyPath", load_ca_key_path, 0 },
+	{ "excludeDomains", load_excluded_domains, 0 },
+	{ "extraCaCertPaths", load_extra_ca_paths, 0 },
+	{ "handshakeTimeoutMs", load_handshake_timeout, 0 },
+	{ "maxTunnels", load_max_tunnels, 0 },
 	{ 0 },
 };
 
 static const struct key filesystem_keys[] = {
-	{ "allowRead", load_allow_read },
-	{ "allowWrite", load_allow_write },
-	{ "denyRead", load_deny_read },
-	{ "denyWrite", load_deny_write },
-	{ "allowGitConfig", load_switch },
-	{ "allowManagedReadPathsOnly", load_unsupported_in_sandbox },
-	{ "default", load_filesystem_default },
-	{ "disabled", load_switch },
+	{ "allowRead", load_allow_read, KEY_GRANTS_READING },
+	{ "allowWrite", load_allow_write, 0 },
+	{ "denyRead", load_deny_read, KEY_TIGHTENS },
+	{ "denyWrite", load_deny_write, KEY_TIGHTENS },
+	{ "allowGitConfig", load_switch, KEY_SAFE_IF_FALSE },
+	{ "allowManagedReadPathsOnly", load_lock, KEY_SAFE_IF_FALSE | KEY_MANAGED_ONLY },
+	{ "default", load_filesystem_default, 0 },
+	{ "disabled", load_switch, KEY_SAFE_IF_FALSE | KEY_NOT_FOR_PROJECTS | KEY_DISABLES_FILES },
 	{ 0 },
 };
 
 static const struct key credentials_keys[] = {
-	{ "envVars", load_credential_variables },
-	{ "files", load_credential_files },
-	{ "allowPlaintextInject", load_unsupported_in_sandbox },
-	{ "awsPairs", load_unsupported_in_sandbox },
-	{ "sigv4", load_unsupported_in_sandbox },
+	{ "envVars", load_credential_variables, KEY_TIGHTENS },
+	{ "files", load_credential_files, KEY_TIGHTENS },
+	{ "allowPlaintextInject", load_unsupported_in_sandbox, 0 },
+	{ "awsPairs", load_unsupported_in_sandbox, 0 },
+	{ "sigv4", load_unsupported_in_sandbox, 0 },
 	{ 0 },
 };
 
 static const struct key permissions_keys[] = {
-	{ "allow", load_permission_rules },
-	{ "deny", load_permission_rules },
-	{ "additionalDirectories", load_unsupported_in_sandbox },
-	{ "blockReadsOutsideWorkingDirectories", load_unsupported_in_sandbox },
+	{ "allow", load_permission_allows, SECTION },
+	{ "deny", load_permission_denials, SECTION },
+	{ "additionalDirectories", load_additional_directories, 0 },
+	{ "ask", load_nothing, KEY_TIGHTENS },
+	{ "blockReadsOutsideWorkingDirectories", load_nothing, KEY_TIGHTENS },
 	{ 0 },
 };
 
 /* In the order of the members of struct limits. */
 static const struct key limits_keys[] = {
-	{ "headBytes", load_limit },
-	{ "headFields", load_limit },
-	{ "headTimeoutMs", load_limit },
-	{ "dialTimeoutMs", load_limit },
-	{ "idleTimeoutMs", load_limit },
-	{ "connections", load_limit },
-	{ "settingsBytes", load_limit },
-	{ "rules", load_limit },
+	{ "headBytes", load_limit, 0 },
+	{ "headFields", load_limit, 0 },
+	{ "headTimeoutMs", load_limit, 0 },
+	{ "dialTimeoutMs", load_limit, 0 },
+	{ "idleTimeoutMs", load_limit, 0 },
+	{ "connections", load_limit, 0 },
+	{ "settingsBytes", load_limit, 0 },
+	{ "rules", load_limit, 0 },
 	{ 0 },
 };
 
-static const struct section top = { "", top_keys, true };
-static const struct section network = { "network.", network_keys, false };
+static const struct key git_keys[] = {
+	{ "safeDirectories", load_safe_directories, 0 },
+	{ 0 },
+};
+
+static const struct key mitm_keys[] = {
+	{ "domains", load_mitm_domains, 0 },
+	{ "socketPath", load_mitm_socket, 0 },
+	{ 0 },
+};
+
+static const struct section git = { "git.", git_keys, false };
+static const struct section mitm = { "network.mitmProxy.", mitm_keys, false };
+const struct section top_section = { "", top_keys, true };
+const struct section network_section = { "network.", network_keys, false };
 static const struct section tls = { "network.tlsTerminate.", tls_keys, false };
-static const struct section filesystem = { "filesystem.", filesystem_keys, false };
+const struct section filesystem_section = { "filesystem.", filesystem_keys, false };
 static const struct section credentials = { "credentials.", credentials_keys, false };
-static const struct section permissions = { "permissions.", permissions_keys, true };
+const struct section permissions_section = { "permissions.", permissions_keys, true };
 static const struct section limits = { "limits.", limits_keys, false };
 
-/* Where a stray key is looked for, most likely place first. */
-static const struct section *const sections[] = { &filesystem, &network, &credentials, &limits,
-	&top, &permissions, &tls };
+const struct section *const sections[] = { &filesystem_section, &network_section, &credentials,
+	&limits, &top_section, &permissions_section, &tls, &git, &mitm, NULL };
 
-static const struct key *
+const struct key *
 find_key(const struct section *section, const char *name)
 {
 	for (const struct key *key = section->keys; key->name != NULL; key++)
@@ -217,138 +210,51 @@ find_key(const struct section *section, const char *name)
 	return NULL;
 }
 
-/* Insertions, deletions, replacements and swaps, regardless of letter case. */
-static size_t
-edit_distance(struct span a, struct span b)
+static void
+record_value(struct loader *loader, const cJSON *value, enum effect effect, const char *why)
 {
-	size_t cost[KEY_MAX + 1][KEY_MAX + 1];
+	char *printed = cJSON_IsString(value) ? NULL : must_have(cJSON_PrintUnformatted(value));
 
-	if (a.len > KEY_MAX || b.len > KEY_MAX)
-		return KEY_MAX;
-	for (size_t i = 0; i <= a.len; i++) {
-		for (size_t j = 0; j <= b.len; j++) {
-			if (i == 0 || j == 0) {
-				cost[i][j] = i + j;
-				continue;
-			}
-			const bool differ =
-			    ascii_lower(a.data[i - 1]) != ascii_lower(b.data[j - 1]);
-			cost[i][j] = MIN(
-			    cost[i - 1][j - 1] + differ, MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
-			if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] &&
-			    a.data[i - 2] == b.data[j - 1])
-				cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
-		}
-	}
-	return cost[a.len][b.len];
-}
-
-/* The key that a name most likely stands for, if any is close enough. */
-static const struct key *
-find_similar_key(const struct section *section, const char *name)
-{
-	const struct key *closest = NULL;
-	size_t least = KEY_MAX;
-	struct span last_part = span_trim(span_of(name));
-
-	take_after_last(&(struct span){ last_part.data, last_part.len }, '.', &last_part);
-	for (const struct key *key = section->keys; key->name != NULL; key++) {
-		const struct span known = span_of(key->name);
-		const size_t distance = edit_distance(last_part, known);
-		if (distance < least && distance <= known.len / 5) {
-			least = distance;
-			closest = key;
-		}
-	}
-	return closest;
-}
-
-/* For a key that exists under both network and filesystem: an entry that belongs to the other. */
-static const cJSON *
-find_stray_entry(const struct section *section, const struct key *key, const cJSON *list)
-{
-	const struct key *twin = find_key(&network, key->name);
-	const cJSON *entry;
-
-	if (twin == NULL || twin->load != load_request_rules || !cJSON_IsArray(list))
-		return NULL;
-	cJSON_ArrayForEach (entry, list)
-		if (section == &network ? entry_is_for_files(entry) : entry_is_for_requests(entry))
-			return entry;
-	return NULL;
-}
-
-static const struct section *
-twin_section(const struct section *section)
-{
-	return section == &network ? &filesystem : &network;
+	loader_record(loader, printed != NULL ? printed : value->valuestring, effect, why);
+	cJSON_free(printed);
 }
 
 static void
-report_stray_entry(
-    struct loader *loader, const struct section *section, const struct key *key, const cJSON *entry)
+record(struct loader *loader, const cJSON *value, enum effect effect, const char *why)
 {
-	char *text = must_have(cJSON_PrintUnformatted(entry));
-	const char *prefix = twin_section(section)->prefix;
+	const cJSON *item;
 
-	loader_error(loader,
-	    "%.300s is about %s; did you mean %s%s (in Claude Code, sandbox.%s%s)?", text,
-	    section == &network ? "files" : "requests", prefix, key->name, prefix, key->name);
-	cJSON_free(text);
-}
-
-static void
-report_meant_key(
-    struct loader *loader, const struct section *section, const struct key *key, const cJSON *value)
-{
-	const bool can_nest = section != &top && section != &permissions;
-
-	if (find_stray_entry(section, key, value) != NULL)
-		section = twin_section(section);
-	if (can_nest)
-		loader_error(loader,
-		    "unknown here; did you mean %s%s (in Claude Code, sandbox.%s%s)?",
-		    section->prefix, key->name, section->prefix, key->name);
-	else
-		loader_error(
-		    loader, "unknown here; did you mean %s%s?", section->prefix, key->name);
-}
-
-/* A list of rules inside an object that we do not know would otherwise be dropped unseen. */
-static void
-report_buried_rules(struct loader *loader, const cJSON *object)
-{
-	const cJSON *member;
-
-	if (!cJSON_IsObject(object))
+	if (loader->use != SETTINGS_FOR_CHECK && effect != EFFECT_IGNORED)
 		return;
-	cJSON_ArrayForEach (member, object) {
-		const struct section *home =
-		    find_key(&filesystem, member->string) ? &filesystem : &network;
-		const struct key *key = find_key(home, member->string);
-		const size_t outer = loader_enter(loader, member->string);
-		if (key == NULL || !cJSON_IsArray(member))
-			report_buried_rules(loader, member);
-		else if (key->load != load_hosts)
-			report_meant_key(loader, home, key, member);
-		loader_leave(loader, outer);
+	if (!cJSON_IsArray(value)) {
+		record_value(loader, value, effect, why);
+		return;
 	}
+	cJSON_ArrayForEach (item, value)
+		record_value(loader, item, effect, why);
 }
 
 static void
-load_unknown(struct loader *loader, const struct section *section, const cJSON *member)
+load_known(struct loader *loader, const struct key *key, const cJSON *value)
 {
-	const struct section *home = section;
-	const struct key *meant = find_similar_key(home, member->string);
+	const char *objection = trust_objection(loader, key->traits, value);
 
-	for (size_t i = 0; meant == NULL && i < COUNT_OF(sections); i++)
-		meant = find_similar_key(home = sections[i], member->string);
-	if (meant != NULL)
-		report_meant_key(loader, home, meant, member);
-	else if (section->is_shared)
-		report_buried_rules(loader, member);
-	else
-		loader_error(loader, "unknown key; remove it, or see docs/settings.md");
+	if ((key->traits & KEY_MANAGED_ONLY) && cJSON_IsTrue(value) &&
+	    loader->layer->scope != SCOPE_MANAGED) {
+		loader_error(loader, "only Claude Code's managed settings can set it; remove it");
+	} else if (objection == NULL) {
+		if (!(key->traits & KEY_RECORDS_ITSELF))
+			record(loader, value,
+			    key->load == load_nothing ? EFFECT_NONE : EFFECT_IN_FORCE, NULL);
+		key->load(loader, value);
+	} else if (key->load == load_allow_read && layer_is_project(loader)) {
+		record(loader, value, EFFECT_IN_FORCE, NULL);
+		load_own_exceptions(loader, value);
+	} else {
+		record(loader, value, EFFECT_IGNORED, objection);
+		if (key->load == load_allow_write)
+			load_own_exceptions(loader, value);
+	}
 }
 
 static void
@@ -356,14 +262,14 @@ load_member(struct loader *loader, const struct section *section, const cJSON *m
 {
 	const struct key *key = find_key(section, member->string);
 	const size_t outer = loader_enter(loader, member->string);
-	const cJSON *stray = key != NULL ? find_stray_entry(section, key, member) : NULL;
 
-	if (key == NULL)
-		load_unknown(loader, section, member);
-	else if (stray != NULL)
-		report_stray_entry(loader, section, key, stray);
-	else if (!cJSON_IsNull(member))
-		key->load(loader, member);
+	if (key == NULL) {
+		hint_unknown_key(loader, section, member);
+	} else if (!hint_stray_entry(loader, section, key, member) && !cJSON_IsNull(member)) {
+		loader->section = section->prefix;
+		loader->key = key->name;
+		load_known(loader, key, member);
+	}
 	loader_leave(loader, outer);
 }
 
@@ -404,7 +310,7 @@ load_limits(struct loader *loader, const cJSON *value)
 static void
 load_network(struct loader *loader, const cJSON *value)
 {
-	load_section(loader, &network, value);
+	load_section(loader, &network_section, value);
 }
 
 static void
@@ -418,9 +324,26 @@ load_tls(struct loader *loader, const cJSON *value)
 }
 
 static void
+load_git(struct loader *loader, const cJSON *value)
+{
+	load_section(loader, &git, value);
+}
+
+static void
+load_mitm(struct loader *loader, const cJSON *value)
+{
+	const struct extras *extras = &loader->settings->extras;
+
+	load_section(loader, &mitm, value);
+	if (cJSON_IsObject(value) &&
+	    (extras->mitm_socket == NULL || extras->mitm_domains.count == 0))
+		loader_error(loader, "it needs a socketPath and at least one of domains");
+}
+
+static void
 load_filesystem(struct loader *loader, const cJSON *value)
 {
-	load_section(loader, &filesystem, value);
+	load_section(loader, &filesystem_section, value);
 }
 
 static void
@@ -432,17 +355,42 @@ load_credentials(struct loader *loader, const cJSON *value)
 static void
 load_permissions(struct loader *loader, const cJSON *value)
 {
-	load_section(loader, &permissions, value);
+	load_section(loader, &permissions_section, value);
 }
 
 static void
 load_sandbox(struct loader *loader, const cJSON *value)
 {
-	load_section(loader, &top, value);
+	load_section(loader, &top_section, value);
 }
 
 void
 load_layer(struct loader *loader, const cJSON *value)
 {
-	load_section(loader, &top, value);
+	load_section(loader, &top_section, value);
+}
+
+void
+check_combinations(struct loader *loader)
+{
+	const struct settings *settings = loader->settings;
+
+	if (settings->extras.mitm_socket != NULL && settings->interception.is_on) {
+		loader->source = "network.mitmProxy";
+		loader_error(
+		    loader, "it cannot go with network.tlsTerminate or --intercept; remove one");
+	}
+}
+
+void
+settings_each_key(
+    void (*visit)(const char *section, const char *key, bool is_supported, void *context),
+    void *context)
+{
+	for (const struct section *const *section = sections; *section != NULL; section++)
+		for (const struct key *key = (*section)->keys; key->name != NULL; key++)
+			visit((*section)->prefix, key->name,
+			    key->load != load_unsupported && key->load != load_unsupported_bound &&
+				key->load != load_unsupported_in_sandbox,
+			    context);
 }

@@ -3,5 +3,24 @@
 
 #include "conf/loader.h"
 
+struct key {
+	const char *name;
+	load_function *load;
+	unsigned traits; /* enum key_trait */
+};
+
+struct section {
+	const char *prefix;
+	const struct key *keys; /* ends in a zeroed one */
+	bool is_shared;		/* with Claude Code, whose other keys are none of our business */
+};
+
+extern const struct section top_section, network_section, filesystem_section, permissions_section;
+/* Where a stray key is looked for, most likely place first. Ends in NULL. */
+extern const struct section *const sections[];
+
+const struct key *find_key(const struct section *section, const char *name);
 /* Adds one layer to the loader's settings. */
 load_function load_layer;
+/* After the last layer: reports keys that cannot go together. */
+void check_combinations(struct loader *loader);

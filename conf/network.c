@@ -4,30 +4,53 @@
 
 enum {
 	DNS_PORT = 53,
+	MAX_REASON_BYTES = 1000,
 };
+
+void
+add_domain_rule(
+    struct loader *loader, enum rule_list list, const char *pattern_text, const char *written)
+{
+	const bool only_addresses = list == RULES_ALLOWED_RESOLVED || list == RULES_DENIED_RESOLVED;
+	struct pattern pattern;
+
+	if (!loader_count_rule(loader) || !loader_parse_pattern(loader, pattern_text, &pattern))
+		return;
+	if (only_addresses && pattern.kind != PATTERN_ADDRESSES)
+		loader_error(
+		    loader, "\"%s\": expected an address or a range, as in 10.1.0.0/16", written);
+	else
+		policy_add_rule(loader->settings->policy, list, &pattern,
+		    (struct rule){ written, loader->source });
+}
 
 static void
 load_rules(struct loader *loader, const cJSON *value, enum rule_list list)
 {
-	const bool only_addresses = list == RULES_ALLOWED_RESOLVED || list == RULES_DENIED_RESOLVED;
-	struct settings *settings = loader->settings;
-	struct pattern pattern;
 	const cJSON *item;
 
 	if (!expect_list(loader, value))
 		return;
-	cJSON_ArrayForEach (item, value) {
-		if (!loader_count_rule(loader))
-			return;
-		if (!expect_pattern(loader, item, &pattern))
+	cJSON_ArrayForEach (item, value)
+		if (!loader_is_full(loader) && expect_string(loader, item))
+			add_domain_rule(loader, list, item->valuestring, item->valuestring);
+}
+
+void
+load_denial_reasons(struct loader *loader, const cJSON *value)
+{
+	const cJSON *member;
+
+	if (!expect_object(loader, value))
+		return;
+	cJSON_ArrayForEach (member, value) {
+		if (cJSON_IsNull(member) || !expect_string(loader, member))
 			continue;
-		if (only_addresses && pattern.kind != PATTERN_ADDRESSES)
-			loader_error(loader,
-			    "\"%s\": expected an address or a range, as in 10.1.0.0/16",
-			    item->valuestring);
+		if (strlen(member->valuestring) > MAX_REASON_BYTES)
+			loader_error(loader, "a reason takes at most %d bytes", MAX_REASON_BYTES);
 		else
-			policy_add_rule(settings->policy, list, &pattern,
-			    (struct rule){ item->valuestring, loader->source });
+			add_domain_rule(
+			    loader, RULES_DENIAL_NOTES, member->string, member->valuestring);
 	}
 }
 

@@ -9,6 +9,8 @@ enum shape {
 	SHAPE_LIST,
 	SHAPE_TEXT,
 	SHAPE_SWITCH,
+	SHAPE_CLAUDE,
+	SHAPE_TRUST,
 	SHAPE_UNSUPPORTED,
 };
 
@@ -28,13 +30,15 @@ static const struct flag {
 	{ "allow-write", "filesystem", "allowWrite", SHAPE_LIST },
 	{ "deny-read", "filesystem", "denyRead", SHAPE_LIST },
 	{ "deny-write", "filesystem", "denyWrite", SHAPE_LIST },
-	{ "claude", "", "", SHAPE_UNSUPPORTED },
+	{ "claude", "", "", SHAPE_CLAUDE },
+	{ "trust-project", "", "", SHAPE_TRUST },
 	{ "preset", "", "", SHAPE_UNSUPPORTED },
-	{ "trust-project", "", "", SHAPE_UNSUPPORTED },
 };
 
 const char policy_options_help[] =
     "  -s, --settings FILE     read FILE in place of ~/.config/weir/settings.json; repeatable\n"
+    "      --claude            also read Claude Code's managed, user and project settings\n"
+    "      --trust-project     let the project's own files widen the sandbox too\n"
     "      --allow PATTERN     allow a host, such as example.com, *.example.com or localhost:5432\n"
     "      --deny PATTERN      deny a host, whatever allows it\n"
     "      --intercept         look inside TLS, for request rules and masked credentials\n";
@@ -65,6 +69,10 @@ store_flag(struct policy_options *options, const struct flag *flag, const char *
 {
 	if (flag->shape == SHAPE_UNSUPPORTED)
 		fatal("--%s: this version of weir does not have it", flag->name);
+	options->reads_claude |= flag->shape == SHAPE_CLAUDE;
+	options->trusts_project |= flag->shape == SHAPE_TRUST;
+	if (flag->shape == SHAPE_CLAUDE || flag->shape == SHAPE_TRUST)
+		return;
 	if (options->flags == NULL)
 		options->flags = must_have(cJSON_CreateObject());
 

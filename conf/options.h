@@ -8,6 +8,8 @@
 /* Zeroed, it holds no options. It borrows from argv. */
 struct policy_options {
 	struct buffer files; /* of const char *: each --settings, in order */
+	bool reads_claude, trusts_project;
+	bool is_srt;	     /* its default file and its defaults */
 	struct cJSON *flags; /* the other options, as the settings that they stand for */
 };
 

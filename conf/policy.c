@@ -11,7 +11,7 @@ struct policy {
 	struct ruleset lists[RULE_LIST_COUNT];
 	struct table pins;
 	struct loopback_ports loopback_ports;
-	bool delegates;
+	bool delegates, admits_private;
 };
 
 /* The name's bytes follow the addresses. */
@@ -121,6 +121,12 @@ policy_delegate(struct policy *policy)
 	policy->delegates = true;
 }
 
+void
+policy_admit_private_addresses(struct policy *policy)
+{
+	policy->admits_private = true;
+}
+
 bool
 policy_delegates(const struct policy *policy)
 {
@@ -156,6 +162,15 @@ denies_host(const struct policy *policy, const struct host *host, uint32_t port,
 	    (host->is_address && denies_address(denied, &host->address, port, rule));
 }
 
+static const char *
+denial_note(const struct policy *policy, const struct host *host, uint32_t port)
+{
+	struct rule note = { 0 };
+
+	ruleset_match(&policy->lists[RULES_DENIAL_NOTES], host, port, &note);
+	return note.text;
+}
+
 static struct verdict
 judge(const struct policy *policy, const struct host *host, uint32_t deny_port, uint32_t allow_port)
 {
@@ -164,7 +179,9 @@ judge(const struct policy *policy, const struct host *host, uint32_t deny_port, 
 	struct rule rule = { 0 }, request_rule;
 
 	if (denies_host(policy, host, deny_port, &rule))
-		return (struct verdict){ .reason = REASON_DENY_LIST, .rule = rule };
+		return (struct verdict){ .reason = REASON_DENY_LIST,
+			.rule = rule,
+			.note = denial_note(policy, host, deny_port) };
 	if (policy->delegates && allowed->count == 0 && filtered->count == 0)
 		return (struct verdict){ .reason = REASON_DELEGATED };
 
@@ -249,7 +266,7 @@ policy_judge_address(const struct policy *policy, const struct destination *to,
 	if (is_own && (refusal.reason == REASON_ALLOWED || refusal.reason == REASON_PRIVATE))
 		refusal.reason = REASON_OWN_ADDRESS;
 	if (refusal.reason == REASON_ALLOWED ||
-	    (refusal.reason == REASON_PRIVATE && allowed->exact))
+	    (refusal.reason == REASON_PRIVATE && (allowed->exact || policy->admits_private)))
 		return *allowed;
 	return refusal;
 }

@@ -10,7 +10,7 @@ struct verdict {
 	enum reason reason;
 	bool exact; /* allowed by a rule that names this very host */
 	struct rule rule;
-	const char *note; /* the reason that a request rule gives, or NULL */
+	const char *note; /* the reason that the settings give for a denial, or NULL */
 };
 
 struct address_list {
@@ -30,6 +30,7 @@ enum rule_list {
 	RULES_DENIED,
 	RULES_ALLOWED_RESOLVED,
 	RULES_DENIED_RESOLVED,
+	RULES_DENIAL_NOTES, /* whose text is the note */
 	RULE_LIST_COUNT,
 };
 
@@ -44,6 +45,8 @@ bool policy_pin(struct policy *policy, const struct host *name, struct address_l
     const char *source);
 /* An external proxy has the last word: while no rule allows anything, all but denials go to it. */
 void policy_delegate(struct policy *policy);
+/* As in srt, lets any allowed name lead to a private range. */
+void policy_admit_private_addresses(struct policy *policy);
 bool policy_delegates(const struct policy *policy);
 /* Whether some rule denies addresses that names may resolve to. */
 bool policy_denies_addresses(const struct policy *policy);

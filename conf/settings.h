@@ -2,6 +2,8 @@
 #pragma once
 
 #include "conf/confinement.h"
+#include "conf/entries.h"
+#include "conf/extras.h"
 #include "conf/interception.h"
 #include "conf/options.h"
 #include "conf/policy.h"
@@ -18,6 +20,8 @@ struct limits {
 enum settings_use {
 	SETTINGS_FOR_SANDBOX,
 	SETTINGS_FOR_PROXY,
+	SETTINGS_FOR_CHECK, /* as for a sandbox, but with entries, and with problems in place of
+			       reports */
 };
 
 /* Never changed once loaded, so threads share it freely. */
@@ -25,17 +29,25 @@ struct settings {
 	struct policy *policy;
 	struct request_rules *requests;
 	struct interception interception;
+	struct extras extras;
 	struct limits limits;
 	struct confinement confinement;		    /* empty under SETTINGS_FOR_PROXY */
 	uint16_t http_proxy_port, socks_proxy_port; /* 0 where not named */
 	struct buffer dns_servers;		    /* of struct destination; all are addresses */
 	bool has_sandbox_rules;			    /* path, process or command rules */
-	struct buffer sources;			    /* of char *: the name of each layer */
-	struct buffer layers;			    /* what settings_export writes */
+	bool is_srt;
+	bool manages_files;    /* managed settings have path rules, which no flag may turn off */
+	struct buffer notices; /* of char *: what was ignored, for the user */
+	struct buffer entries, problems; /* of struct entry and struct problem */
+	struct buffer sources;		 /* of char *: the name of each layer */
+	struct buffer layers;		 /* what settings_export writes */
 };
 
-/* Reports every error that it finds, and then returns NULL. */
+/* Reports every error that it finds, and then returns NULL; but see SETTINGS_FOR_CHECK. */
 struct settings *settings_load(const struct policy_options *options, enum settings_use use);
+/* The same for a sandbox, from one text in place of all files and flags. */
+struct settings *settings_from_text(const char *source, struct span text, bool is_srt);
+void settings_print_notices(const struct settings *settings);
 void settings_free(struct settings *settings);
 
 /*
@@ -45,3 +57,8 @@ void settings_free(struct settings *settings);
  */
 int settings_export(const struct settings *settings);
 struct settings *settings_import(int fd);
+
+/* Visits every key, such as "network." and "hosts". */
+void settings_each_key(
+    void (*visit)(const char *section, const char *key, bool is_supported, void *context),
+    void *context);

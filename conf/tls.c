@@ -1,12 +1,6 @@
 #include "conf/tls.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/home.h"
-#include "base/report.h"
 
 enum {
 	MAX_TUNNELS = 65536,
@@ -23,53 +17,11 @@ interception_free(struct interception *interception)
 	ruleset_free(&interception->excluded);
 }
 
-static char *
-path_in_home(struct loader *loader, const char *name)
-{
-	char *path = user_path(USER_HOME, name);
-
-	if (path == NULL)
-		loader_error(loader, "\"~/%.300s\": this user has no home folder; set HOME", name);
-	return path;
-}
-
-static char *
-path_in_working_directory(struct loader *loader, const char *name)
-{
-	char *folder = getcwd(NULL, 0), *path = NULL;
-
-	if (folder != NULL)
-		path = format_string("%s/%s", folder, name);
-	else
-		loader_error(loader, "\"%.300s\": cannot find the working directory: %s", name,
-		    strerror(errno));
-	free(folder);
-	return path;
-}
-
-/* The absolute path, to be freed, or NULL after an error. */
-static char *
-read_path(struct loader *loader, const cJSON *value)
-{
-	if (!expect_string(loader, value))
-		return NULL;
-
-	const char *text = value->valuestring;
-	if (strncmp(text, "~/", 2) == 0)
-		return path_in_home(loader, text + 2);
-	if (text[0] == '/')
-		return format_string("%s", text);
-	if (text[0] != '\0' && text[0] != '~' && text[0] != '$')
-		return path_in_working_directory(loader, text);
-	loader_error(loader, "\"%.300s\": expected the path of a file; only ~/ is expanded", text);
-	return NULL;
-}
-
 static void
 load_path(struct loader *loader, const cJSON *value, char **path)
 {
 	free(*path);
-	*path = read_path(loader, value);
+	*path = expect_path(loader, value);
 }
 
 void
@@ -100,7 +52,7 @@ load_extra_ca_paths(struct loader *loader, const cJSON *value)
 	if (!expect_list(loader, value))
 		return;
 	cJSON_ArrayForEach (item, value) {
-		char *path = read_path(loader, item);
+		char *path = expect_path(loader, item);
 		if (path != NULL)
 			array_add(
 			    &loader->settings->interception.extra_ca_paths, &path, sizeof(path));
@@ -110,19 +62,7 @@ load_extra_ca_paths(struct loader *loader, const cJSON *value)
 void
 load_excluded_domains(struct loader *loader, const cJSON *value)
 {
-	struct pattern pattern;
-	const cJSON *item;
-
-	if (!expect_list(loader, value))
-		return;
-	cJSON_ArrayForEach (item, value) {
-		if (!loader_count_rule(loader))
-			return;
-		if (expect_pattern(loader, item, &pattern) &&
-		    !ruleset_add(&loader->settings->interception.excluded, &pattern,
-			(struct rule){ item->valuestring, loader->source }))
-			fatal("out of memory");
-	}
+	loader_add_patterns(loader, value, &loader->settings->interception.excluded);
 }
 
 void

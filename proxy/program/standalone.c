@@ -99,6 +99,8 @@ serve_standalone(const struct proxy_options *options, int stop_fd)
 
 	if (settings == NULL)
 		return EXIT_BAD_SETTINGS;
+	if (!options->is_quiet)
+		settings_print_notices(settings);
 	if (settings->has_sandbox_rules && !options->is_quiet)
 		report("path and command rules are not the proxy's job; `weir run` enforces them");
 	server_init(&server, settings, open_log(options), stop_fd);

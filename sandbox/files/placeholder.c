@@ -14,10 +14,7 @@
 #include "base/report.h"
 #include "sandbox/files/mount.h"
 
-#define LINK_TARGET "/proc/weir-placeholder"
-
 enum {
-	SOCKET_MODE = S_ISVTX,
 	FILE_MODE = S_ISVTX | 0644,
 	FOLDER_MODE = S_ISVTX | 0751,
 	KEPT_FOLDER_MODE = 0755,
@@ -29,17 +26,6 @@ enum lock_byte {
 	BYTE_CLAIMED,
 	BYTE_REMOVING,
 };
-
-bool
-placeholder_is_ghost(int folder, const char *name, const struct stat *file)
-{
-	char target[sizeof(LINK_TARGET)];
-
-	if (!S_ISLNK(file->st_mode))
-		return file->st_mode == (S_IFSOCK | SOCKET_MODE);
-	const ssize_t len = readlinkat(folder, name, target, sizeof(target));
-	return len > 0 && span_equal((struct span){ target, (size_t)len }, SPAN(LINK_TARGET));
-}
 
 static struct span
 content_of(const struct node *node)
@@ -97,9 +83,9 @@ make(int folder, const struct node *node)
 {
 	switch (node->placeholder) {
 	case PLACEHOLDER_SOCKET:
-		return mknodat(folder, node->name, S_IFSOCK | SOCKET_MODE, 0);
+		return mknodat(folder, node->name, GHOST_SOCKET_MODE, 0);
 	case PLACEHOLDER_LINK:
-		return symlinkat(LINK_TARGET, folder, node->name);
+		return symlinkat(GHOST_LINK_TARGET, folder, node->name);
 	case PLACEHOLDER_FOLDER:
 		return mkdirat(folder, node->name, FOLDER_MODE);
 	default:
@@ -166,7 +152,7 @@ remove_if_unused(int folder, const struct node *node)
 	if ((file.st_mode & ~(mode_t)S_ISGID) == (S_IFDIR | FOLDER_MODE)) {
 		if (unlinkat(folder, node->name, AT_REMOVEDIR) != 0 && errno == ENOTEMPTY)
 			keep(folder, node, KEPT_FOLDER_MODE | (file.st_mode & S_ISGID));
-	} else if (placeholder_is_ghost(folder, node->name, &file) ||
+	} else if (is_ghost(folder, node->name, &file) ||
 	    (is_file && (size_t)file.st_size == content_of(node).len)) {
 		unlinkat(folder, node->name, 0);
 	} else if (is_file) {

@@ -6,13 +6,9 @@
 #pragma once
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
+#include "base/ghost.h"
 #include "sandbox/files/tree.h"
-
-/* Whether the file is a placeholder that should look absent. name and folder are as for readlinkat.
- */
-bool placeholder_is_ghost(int folder, const char *name, const struct stat *file);
 
 /* Claims the placeholders at and below a node, and makes those that are missing. Failure is fatal.
  */

@@ -92,6 +92,9 @@ plan_make(struct plan *plan, const struct launch *launch)
 	if (plan->boundary.limits_writes) {
 		mark_all(plan);
 	} else {
+		if (launch->network_only && launch->settings->manages_files)
+			fatal(
+			    "--network-only would turn off the path rules of the managed settings");
 		if (launch->private_tmp)
 			fatal("--private-tmp is a path rule, and those are turned off");
 		plan->tree.root->marks |= MARK_DEFAULT_WRITE;

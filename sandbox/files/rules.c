@@ -30,8 +30,8 @@ deny(
 		[PATHS_DENY_WRITE] = MARK_DENY_WRITE,
 		[PATHS_CREDENTIAL] = MARK_SEALED,
 	};
-	struct node *node =
-	    tree_protect(&plan->tree, plan->workdir, path, marks[rule->list], placeholder);
+	struct node *node = tree_protect(&plan->tree, plan->workdir, path,
+	    rule->is_projects ? MARK_PROJECT_DENY : marks[rule->list], placeholder);
 
 	if (node == NULL)
 		return;
@@ -57,6 +57,18 @@ check_device_grant(const struct plan *plan, const struct path_rule *rule, const 
 		    "%s: a device cannot be allowed for reading alone; use allowWrite", rule->name);
 }
 
+static unsigned
+marks_of_allow(const struct path_rule *rule, bool is_linked)
+{
+	const bool writes = rule->list == PATHS_ALLOW_WRITE;
+
+	if (rule->is_confined)
+		return MARK_PROJECT_ALLOW | (writes && !is_linked ? MARK_DEFAULT_WRITE : 0);
+	if (is_linked)
+		return writes ? MARK_LINKED_WRITE : MARK_LINKED_READ;
+	return writes ? MARK_ALLOW_WRITE : MARK_ALLOW_READ;
+}
+
 static void
 allow(struct plan *plan, const struct path_rule *rule, const char *path)
 {
@@ -73,12 +85,9 @@ allow(struct plan *plan, const struct path_rule *rule, const char *path)
 		return;
 	}
 	check_device_grant(plan, rule, grant.node);
-	if (grant.links.len > 0)
-		grant.node->marks |= writes ? MARK_LINKED_WRITE : MARK_LINKED_READ;
-	else
-		grant.node->marks |= writes ? MARK_ALLOW_WRITE : MARK_ALLOW_READ;
+	grant.node->marks |= marks_of_allow(rule, grant.links.len > 0);
 	for (EACH_ITEM(struct node *, link, &grant.links))
-		(*link)->marks |= MARK_ALLOW_READ;
+		(*link)->marks |= rule->is_confined ? MARK_PROJECT_ALLOW : MARK_ALLOW_READ;
 	grant.node->rule = rule->name;
 	if (writes)
 		array_add(&plan->write_roots, &grant.node, sizeof(void *));
@@ -232,7 +241,7 @@ rules_settle_grants(struct plan *plan)
 		buffer_free(&grant->links);
 	}
 	for (EACH_ITEM(struct grant, grant, &plan->grants))
-		if (grant->rule->list == PATHS_ALLOW_WRITE &&
+		if (grant->rule->list == PATHS_ALLOW_WRITE && !grant->rule->is_optional &&
 		    node_access(grant->node, 0) == ACCESS_WRITE &&
 		    !make_folders(grant->node, ACCESSPERMS))
 			fatal("%s: cannot create %s: %m", grant->rule->name, grant->node->path);

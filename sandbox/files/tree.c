@@ -49,7 +49,7 @@ inspect(const struct node *node)
 	if (node->parent->type != NODE_FOLDER)
 		return NODE_ABSENT;
 	if (lstat(node->path, &file) == 0) {
-		if (placeholder_is_ghost(AT_FDCWD, node->path, &file))
+		if (is_ghost(AT_FDCWD, node->path, &file))
 			return NODE_ABSENT;
 		if (S_ISLNK(file.st_mode))
 			return NODE_LINK;
@@ -170,6 +170,8 @@ marks_in_force(const struct node *node, unsigned ignored)
 
 	if (own & opening)
 		above &= ~(unsigned)(MARK_DENY_READ | MARK_PRIVATE);
+	if (own & (opening | MARK_PROJECT_ALLOW))
+		above &= ~(unsigned)MARK_PROJECT_DENY;
 	if (own & MARK_WORKDIR)
 		above &= ~(unsigned)MARK_PRIVATE;
 	if (own & MARK_GIT_FOLDER)
@@ -189,7 +191,7 @@ node_access(const struct node *node, unsigned ignored)
 
 	if (marks & MARK_PRIVATE)
 		return ACCESS_PRIVATE;
-	if (marks & (MARK_DENY_READ | MARK_SEALED | MARK_STORE))
+	if (marks & (MARK_DENY_READ | MARK_PROJECT_DENY | MARK_SEALED | MARK_STORE))
 		return ACCESS_NONE;
 	if (marks & (MARK_DENY_WRITE | MARK_CLOSED | MARK_DEVICE | MARK_READ_STORE))
 		return ACCESS_READ;

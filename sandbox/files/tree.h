@@ -28,6 +28,9 @@ enum mark {
 	MARK_READ_STORE = 1 << 16, /* in a store that was reopened for reading only */
 	MARK_EVICT =
 	    1 << 17, /* no placeholder may hold the name, so what takes it is moved aside */
+	/* A project's own read denials, and the allows that may lift nothing else. */
+	MARK_PROJECT_DENY = 1 << 18,
+	MARK_PROJECT_ALLOW = 1 << 19,
 };
 
 enum node_type {

@@ -59,7 +59,7 @@ make_mount(const struct view *view, const struct node *node, int target, const s
 {
 	if (node->action == ACTION_PIN)
 		return mount_copy(target, "", 0, 0);
-	if (placeholder_is_ghost(target, "", file))
+	if (is_ghost(target, "", file))
 		return mount_copy(view->staging, STAGED_GHOST, 0, 0);
 	/* Were a new link left to be followed, the name would lead to something writable. */
 	if (S_ISLNK(file->st_mode) && node->type != NODE_LINK && node->action == ACTION_BIND)

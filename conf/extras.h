@@ -1,0 +1,23 @@
+/* The settings about commands, and those that exist for the sake of srt. */
+#pragma once
+
+#include "conf/ruleset.h"
+
+struct command_rules {
+	struct buffer excluded; /* of struct rule, whose text they own */
+	bool forbids_unsandboxed;
+};
+
+/* Silences the notices that contain `notice`, if the command line contains `command` or that is
+ * "*". */
+struct silence {
+	char *command, *notice;
+};
+
+struct extras {
+	struct command_rules commands;
+	struct buffer silences;		/* ignoreViolations: of struct silence */
+	struct buffer safe_directories; /* git.safeDirectories: of char * */
+	char *mitm_socket;		/* mitmProxy: absolute, or NULL */
+	struct ruleset mitm_domains;
+};

@@ -1,0 +1,320 @@
+/* Exported settings are records of three strings: a kind, a name and a text. */
+#include "conf/layers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/ghost.h"
+#include "base/home.h"
+#include "base/report.h"
+
+#define MANAGED_FOLDER "/etc/claude-code/"
+
+enum {
+	KIND_LAYER = '0', /* plus the scope */
+	KIND_NAMED_FILE = 'f',
+	KIND_TRUST = 't',
+	KIND_SRT = 's',
+};
+
+static void
+export_record(struct loader *loader, int kind, struct span name, struct span text)
+{
+	struct buffer *out = &loader->settings->layers;
+
+	if (loader->use != SETTINGS_FOR_SANDBOX || loader->imported.len > 0)
+		return;
+	buffer_printf(out, "%c%c%.*s%c", kind, '\0', SPAN_ARGS(name), '\0');
+	buffer_add(out, text);
+	array_add(out, "", 1);
+}
+
+static bool
+take_record(struct span *in, char *kind, struct span *name, struct span *text)
+{
+	struct span letter;
+
+	if (!take_until(in, '\0', &letter) || letter.len != 1)
+		return false;
+	*kind = letter.data[0];
+	return take_until(in, '\0', name) && take_until(in, '\0', text);
+}
+
+/* Takes `other`, which may be NULL. */
+static bool
+is_same_place(const char *path, char *other)
+{
+	struct stat one, two;
+	const bool same = other != NULL && stat(path, &one) == 0 && stat(other, &two) == 0 &&
+	    one.st_dev == two.st_dev && one.st_ino == two.st_ino;
+
+	free(other);
+	return same;
+}
+
+/* With a final slash. A link to the file, or to its folder, does not move it. */
+static char *
+folder_of(const char *source)
+{
+	const char *slash = strrchr(source, '/');
+	char *workdir = source[0] != '/' ? getcwd(NULL, 0) : NULL;
+	char *folder = format_string("%s%s%.*s", workdir != NULL ? workdir : "",
+	    workdir != NULL ? "/" : "", slash != NULL ? (int)(slash - source) + 1 : 0, source);
+
+	free(workdir);
+	return folder;
+}
+
+/* Claude Code's own files keep its rules for relative paths, however they come to be loaded. */
+static void
+find_bases(struct layer *layer)
+{
+	if (layer->scope == SCOPE_FLAGS || layer->scope == SCOPE_LOCAL)
+		return;
+
+	char *folder = folder_of(layer->source);
+	const char *slash = strrchr(layer->source, '/'),
+		   *name = slash != NULL ? slash + 1 : layer->source;
+	struct span project = span_of(folder);
+	const bool in_project = take_suffix(&project, SPAN("/.claude/"));
+	if (strcmp(name, "settings.json") == 0 && is_same_place(folder, user_path(USER_CLAUDE, "")))
+		layer->base = format_string("%s", folder);
+	else if (strcmp(name, "settings.json") == 0 && in_project)
+		layer->base = format_string("%.*s/", SPAN_ARGS(project));
+	if (!(in_project && strcmp(name, "settings.local.json") == 0))
+		layer->rule_base = format_string("%s", layer->base != NULL ? layer->base : folder);
+	free(folder);
+}
+
+/* A limit on the size of files cannot wait until all of them have been read. */
+static void
+heed_size_limit(struct loader *loader, const struct layer *layer)
+{
+	const cJSON *limit = json_find(layer->root, "limits", "settingsBytes");
+
+	if (layer->scope != SCOPE_PROJECT && layer->scope != SCOPE_LOCAL && cJSON_IsNumber(limit) &&
+	    limit->valueint > 0)
+		loader->settings->limits.settings_bytes = (uint32_t)limit->valueint;
+}
+
+static void
+add_layer(struct loader *loader, enum layer_scope scope, struct buffer *text)
+{
+	struct buffer problem = { 0 };
+	struct layer layer = { loader->source, scope, .root = json_parse(text, &problem) };
+
+	if (cJSON_IsObject(layer.root)) {
+		find_bases(&layer);
+		heed_size_limit(loader, &layer);
+		array_add(&loader->layers, &layer, sizeof(layer));
+		export_record(
+		    loader, KIND_LAYER + (int)scope, span_of(layer.source), buffer_span(text));
+	} else {
+		loader_unusable(loader,
+		    layer.root != NULL ? "expected an object in { }" : buffer_string(&problem));
+		cJSON_Delete(layer.root);
+	}
+	buffer_free(&problem);
+}
+
+void
+layers_add_text(struct loader *loader, struct span source, enum layer_scope scope, struct span text)
+{
+	struct buffer copy = { 0 };
+
+	loader->source = loader_keep_source(loader, source);
+	array_add(&copy, text.data, text.len);
+	add_layer(loader, scope, &copy);
+	buffer_free(&copy);
+}
+
+/* Only a file that the user names on the command line may be a pipe. */
+static bool
+read_file(struct loader *loader, const char *path, bool may_be_pipe, struct buffer *text)
+{
+	const uint32_t limit = loader->settings->limits.settings_bytes;
+	const int fd = may_be_pipe ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : -1;
+	const bool is_read = may_be_pipe ? fd >= 0 && buffer_read_all(text, fd, limit)
+					 : buffer_read_file(text, path, limit);
+	const char *cause = errno == EINVAL ? "it is no regular file" : strerror(errno);
+
+	if (!is_read) {
+		char *problem = errno == EFBIG
+		    ? format_string(
+			  "over %u bytes; raise limits.settingsBytes in an earlier file", limit)
+		    : format_string("cannot read %s: %s",
+			  strcmp(path, loader->source) == 0 ? "it" : path, cause);
+		loader_unusable(loader, problem);
+		free(problem);
+	}
+	if (fd >= 0)
+		close(fd);
+	strings_add(&loader->settings->confinement.settings_files, path);
+	return is_read;
+}
+
+bool
+layers_read_named_file(struct loader *loader, const char *path, struct buffer *text)
+{
+	struct span rest = loader->imported, name, content;
+
+	for (char kind; take_record(&rest, &kind, &name, &content);) {
+		if (kind == KIND_NAMED_FILE && span_equal(name, span_of(path))) {
+			array_add(text, content.data, content.len);
+			return true;
+		}
+	}
+	if (!read_file(loader, path, false, text))
+		return false;
+	if (span_contains(buffer_span(text), SPAN("\0"))) {
+		loader_error(loader, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
+		return false;
+	}
+	export_record(loader, KIND_NAMED_FILE, span_of(path), buffer_span(text));
+	return true;
+}
+
+static void
+add_file(struct loader *loader, const char *path, enum layer_scope scope)
+{
+	struct buffer text = { 0 };
+
+	loader->source = loader_keep_source(loader, span_of(path));
+	if (read_file(loader, path, scope == SCOPE_GIVEN, &text))
+		add_layer(loader, scope, &text);
+	buffer_free(&text);
+}
+
+/*
+ * Takes the path, which may be NULL. A file that may be there but cannot be read could hold
+ * denials, so that is an error.
+ */
+static void
+add_file_if_present(struct loader *loader, char *path, enum layer_scope scope)
+{
+	struct stat file;
+
+	if (path != NULL &&
+	    (lstat(path, &file) == 0 ? !is_ghost(AT_FDCWD, path, &file)
+				     : errno != ENOENT && errno != ENOTDIR))
+		add_file(loader, path, scope);
+	free(path);
+}
+
+/* The nearest folder that has a .git, from this one up; to be freed. */
+static char *
+find_git_root(const char *workdir)
+{
+	struct span folder = span_of(workdir), name;
+
+	do {
+		char *sign = format_string("%.*s/.git", SPAN_ARGS(folder));
+		const bool is_root = access(sign, F_OK) == 0;
+		free(sign);
+		if (is_root)
+			return format_string("%.*s", SPAN_ARGS(folder));
+	} while (take_after_last(&folder, '/', &name));
+	return format_string("%s", workdir);
+}
+
+static void
+add_project_scopes(struct loader *loader)
+{
+	char *workdir = getcwd(NULL, 0);
+
+	if (workdir == NULL)
+		fatal("--claude: cannot find the working directory: %m");
+
+	char *root = find_git_root(workdir);
+	if (!is_same_place(".claude", user_path(USER_CLAUDE, "")))
+		add_file_if_present(
+		    loader, format_string("%s/.claude/settings.json", workdir), SCOPE_PROJECT);
+	if (strcmp(root, workdir) != 0)
+		add_file_if_present(
+		    loader, format_string("%s/.claude/settings.local.json", root), SCOPE_LOCAL);
+	add_file_if_present(
+	    loader, format_string("%s/.claude/settings.local.json", workdir), SCOPE_LOCAL);
+	free(root);
+	free(workdir);
+}
+
+static void
+add_claude_scopes(struct loader *loader)
+{
+	glob_t parts;
+
+	add_file_if_present(loader, user_path(USER_CLAUDE, "settings.json"), SCOPE_USER);
+	add_project_scopes(loader);
+	add_file_if_present(
+	    loader, format_string(MANAGED_FOLDER "managed-settings.json"), SCOPE_MANAGED);
+	if (access(MANAGED_FOLDER "managed-settings.d", R_OK | X_OK) != 0 && errno == EACCES)
+		add_file(
+		    loader, MANAGED_FOLDER "managed-settings.d", SCOPE_MANAGED); /* which fails */
+	if (glob(MANAGED_FOLDER "managed-settings.d/*.json", 0, NULL, &parts) != 0)
+		return;
+	for (size_t i = 0; i < parts.gl_pathc; i++)
+		add_file(loader, parts.gl_pathv[i], SCOPE_MANAGED);
+	globfree(&parts);
+}
+
+void
+layers_set_dialect(struct loader *loader, bool is_srt)
+{
+	loader->settings->is_srt = is_srt;
+	if (is_srt)
+		export_record(loader, KIND_SRT, SPAN(""), SPAN(""));
+}
+
+void
+layers_gather(struct loader *loader, const struct policy_options *options)
+{
+	loader->trusts_project = options->trusts_project;
+	layers_set_dialect(loader, options->is_srt);
+	if (options->trusts_project)
+		export_record(loader, KIND_TRUST, SPAN(""), SPAN(""));
+	if (options->files.len == 0)
+		add_file_if_present(loader,
+		    options->is_srt ? user_path(USER_HOME, ".srt-settings.json")
+				    : user_path(USER_CONFIG, "weir/settings.json"),
+		    SCOPE_WEIR);
+	for (EACH_ITEM(const char *, path, &options->files))
+		add_file(loader, *path, SCOPE_GIVEN);
+	if (options->reads_claude)
+		add_claude_scopes(loader);
+	if (options->flags != NULL) {
+		char *printed = must_have(cJSON_PrintUnformatted(options->flags));
+		layers_add_text(loader, SPAN(COMMAND_LINE), SCOPE_FLAGS, span_of(printed));
+		cJSON_free(printed);
+	}
+}
+
+void
+layers_import(struct loader *loader, struct span exported)
+{
+	struct span name, text;
+
+	loader->imported = exported;
+	for (char kind; take_record(&exported, &kind, &name, &text);) {
+		loader->trusts_project |= kind == KIND_TRUST;
+		loader->settings->is_srt |= kind == KIND_SRT;
+		if (kind >= KIND_LAYER && kind <= KIND_LAYER + SCOPE_FLAGS)
+			layers_add_text(loader, name, (enum layer_scope)(kind - KIND_LAYER), text);
+	}
+}
+
+void
+layers_free(struct loader *loader)
+{
+	for (EACH_ITEM(struct layer, layer, &loader->layers)) {
+		cJSON_Delete(layer->root);
+		free(layer->base);
+		free(layer->rule_base);
+	}
+	buffer_free(&loader->layers);
+}
