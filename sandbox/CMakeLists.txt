@@ -6,6 +6,7 @@ add_library(weir_sandbox STATIC
   broker/workers.c
   files/builtin.c files/devices.c files/files.c files/git.c files/git_config.c files/glob.c
   files/inherited.c files/keeper.c files/mount.c files/placeholder.c files/plan.c files/protect.c files/rules.c
+  files/query.c
   files/staging.c files/standins.c files/survey.c files/tree.c files/view.c files/watcher.c)
 target_link_libraries(weir_sandbox
   PUBLIC weir_base weir_conf

@@ -22,6 +22,7 @@ struct launch {
 	const char *log_path;	    /* or NULL */
 	struct buffer publications; /* of struct publication */
 	bool quiet, ssh_agent, private_tmp, network_only;
+	bool is_dry; /* only planned, so nothing may be made on the host */
 };
 
 /* Call before opening any file, so that none takes the number of a closed standard stream. */

@@ -276,8 +276,9 @@ builtin_mark_cache(struct plan *plan)
 	if (cache->type != NODE_ABSENT && cache->type != NODE_FOLDER)
 		return;
 	cache->marks |= MARK_ALLOW_WRITE;
-	if (node_access(cache, 0) == ACCESS_WRITE && make_folders(cache, S_IRWXU) &&
-	    chmod(cache->path, S_IRWXU) == 0)
+	if (node_access(cache, 0) == ACCESS_WRITE &&
+	    (plan->launch->is_dry ||
+		(make_folders(cache, S_IRWXU) && chmod(cache->path, S_IRWXU) == 0)))
 		plan->cache = cache;
 	else
 		cache->marks &= ~(unsigned)MARK_ALLOW_WRITE;

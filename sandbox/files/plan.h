@@ -6,6 +6,12 @@
 #include "sandbox/files/tree.h"
 #include "sandbox/sandbox.h"
 
+/* A path that one of the user's rules put its mark on. */
+struct rule_match {
+	const struct path_rule *rule;
+	const struct node *node;
+};
+
 struct plan {
 	const struct launch *launch;
 	const struct confinement *rules;
@@ -19,6 +25,8 @@ struct plan {
 	/* Arrays of nodes. */
 	struct buffer write_roots; /* the user's, as opposed to weir's own */
 	struct buffer git_folders;
+
+	struct buffer matches; /* of struct rule_match; only in a dry launch */
 
 	/* While planning. */
 	struct glob_set globs;

@@ -22,6 +22,15 @@ is_denial(const struct path_rule *rule)
 }
 
 static void
+attribute(struct plan *plan, const struct path_rule *rule, struct node *node)
+{
+	node->rule = rule->name;
+	if (plan->launch->is_dry)
+		array_add(
+		    &plan->matches, &(struct rule_match){ rule, node }, sizeof(struct rule_match));
+}
+
+static void
 deny(
     struct plan *plan, const struct path_rule *rule, const char *path, enum placeholder placeholder)
 {
@@ -35,7 +44,7 @@ deny(
 
 	if (node == NULL)
 		return;
-	node->rule = rule->name;
+	attribute(plan, rule, node);
 	if (placeholder != PLACEHOLDER_NONE &&
 	    (node->type == NODE_VIRTUAL || (node == plan->dev && rule->list != PATHS_DENY_WRITE) ||
 		((node->marks & MARK_DEVICE) && rule->list == PATHS_DENY_WRITE)))
@@ -88,7 +97,7 @@ allow(struct plan *plan, const struct path_rule *rule, const char *path)
 	grant.node->marks |= marks_of_allow(rule, grant.links.len > 0);
 	for (EACH_ITEM(struct node *, link, &grant.links))
 		(*link)->marks |= rule->is_confined ? MARK_PROJECT_ALLOW : MARK_ALLOW_READ;
-	grant.node->rule = rule->name;
+	attribute(plan, rule, grant.node);
 	if (writes)
 		array_add(&plan->write_roots, &grant.node, sizeof(void *));
 	if (rule->list == PATHS_SOCKET)
@@ -242,7 +251,7 @@ rules_settle_grants(struct plan *plan)
 	}
 	for (EACH_ITEM(struct grant, grant, &plan->grants))
 		if (grant->rule->list == PATHS_ALLOW_WRITE && !grant->rule->is_optional &&
-		    node_access(grant->node, 0) == ACCESS_WRITE &&
+		    !plan->launch->is_dry && node_access(grant->node, 0) == ACCESS_WRITE &&
 		    !make_folders(grant->node, ACCESSPERMS))
 			fatal("%s: cannot create %s: %m", grant->rule->name, grant->node->path);
 	buffer_free(&plan->grants);

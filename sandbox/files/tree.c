@@ -159,8 +159,7 @@ node_is_within(const struct node *node, const struct node *ancestor)
 	return node != NULL;
 }
 
-/* The marks that hold at a node: its own, and those from above that it does not lift. */
-static unsigned
+unsigned
 marks_in_force(const struct node *node, unsigned ignored)
 {
 	const unsigned opening =

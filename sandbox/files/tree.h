@@ -121,5 +121,7 @@ struct node *tree_protect(struct tree *tree, struct node *start, const char *pat
     enum placeholder placeholder);
 
 bool node_is_within(const struct node *node, const struct node *ancestor);
+/* The marks that hold at a node: its own, and those from above that it does not lift. */
+unsigned marks_in_force(const struct node *node, unsigned ignored);
 /* What the marks so far amount to, leaving out those in `ignored`. */
 enum access node_access(const struct node *node, unsigned ignored);
