@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/macros.h"
+#include "base/report.h"
 
 union rights {
 	struct cmsghdr header;
@@ -59,4 +60,30 @@ channel_receive(int channel, struct channel_message *message)
 		memcpy(message->fds, CMSG_DATA(&rights.header), message->fd_count * sizeof(int));
 	}
 	return CHANNEL_RECEIVED;
+}
+
+bool
+channel_send_bytes(int channel, enum channel_kind kind, struct span bytes)
+{
+	const int fd = memfd_create("weir-message", MFD_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+	const bool is_sent = write_all(fd, bytes) && lseek(fd, 0, SEEK_SET) == 0 &&
+	    channel_send(channel, &(struct channel_message){ kind, 1, { fd }, "" });
+	close(fd);
+	return is_sent;
+}
+
+struct buffer
+channel_take_bytes(const struct channel_message *message)
+{
+	struct buffer bytes = { 0 };
+
+	if (message->fd_count != 1)
+		fatal("too many open files");
+	if (!buffer_read_all(&bytes, message->fds[0], SIZE_MAX / 4))
+		fatal("cannot read a message between weir and its proxy: %m");
+	close(message->fds[0]);
+	return bytes;
 }

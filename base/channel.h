@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "base/span.h"
+#include "base/buffer.h"
 
 enum channel_kind {
 	/* To the proxy, with one descriptor. Sockets are non-blocking. */
@@ -16,6 +16,10 @@ enum channel_kind {
 	CHANNEL_PROXY_LISTENER,	  /* speaks HTTP and SOCKS */
 	CHANNEL_CAPTURE_LISTENER, /* getsockname gives each connection's destination */
 	CHANNEL_DNS_SOCKET, /* UDP; a reply carries its query's control data, such as pktinfo */
+	/* To a proxy that intercepts, with bytes. It answers the first two with the same kind. */
+	CHANNEL_ROOTS,	  /* none; the answer is what the sandbox must trust, as PEM */
+	CHANNEL_KEYSTORE, /* a JDK's cacerts; the answer has those roots too, or is empty */
+	CHANNEL_SECRET,	  /* a size_t index into the masks, the value, and its placeholder */
 	/* To the proxy, with two connected sockets, the host's first: a published port in use. */
 	CHANNEL_RELAY,
 	/* To the proxy. */
@@ -50,3 +54,8 @@ bool channel_send(int channel, const struct channel_message *message);
 /* The receiver owns the descriptors, which are close-on-exec. Some are missing if it had no room.
  */
 enum channel_result channel_receive(int channel, struct channel_message *message);
+
+/* For the kinds that carry bytes, which travel in a file in memory. Fails as channel_send does. */
+bool channel_send_bytes(int channel, enum channel_kind kind, struct span bytes);
+/* Closes the message's descriptor. Failure is fatal. */
+struct buffer channel_take_bytes(const struct channel_message *message);

@@ -1,7 +1,7 @@
 /* The rules for a sandbox's files and processes, as they were written. */
 #pragma once
 
-#include "base/buffer.h"
+#include "conf/ruleset.h"
 
 enum path_list {
 	PATHS_ALLOW_READ,
@@ -18,11 +18,27 @@ struct path_rule {
 	char *base;	  /* where a relative path starts; NULL for the working directory */
 	char *path;	  /* with no "~" and no final slash or slash-star-star */
 	bool may_be_glob; /* base never is one */
+	bool is_masked;	  /* a credential that is denied only if its mask cannot be applied */
+};
+
+struct inject_host {
+	struct pattern pattern;
+	char *text;
+};
+
+/* A secret for which the sandbox sees a placeholder. */
+struct mask {
+	char *name;		 /* for messages, as in a path rule */
+	char *variable;		 /* NULL for a file */
+	size_t path_index;	 /* of a file's rule */
+	struct buffer host_list; /* of struct inject_host; empty for every allowed host */
+	struct ruleset hosts;	 /* the same, for matching */
 };
 
 struct confinement {
 	struct buffer paths;		/* of struct path_rule */
 	struct buffer denied_variables; /* of char * */
+	struct buffer masks;		/* of struct mask */
 	struct buffer settings_files;	/* of char *: those that were read */
 	uint32_t search_depth;
 	bool replaces_default_grant;

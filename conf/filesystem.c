@@ -11,6 +11,17 @@ enum {
 	MAX_SEARCH_DEPTH = 10,
 };
 
+static void
+mask_free(struct mask *mask)
+{
+	for (EACH_ITEM(struct inject_host, host, &mask->host_list))
+		free(host->text);
+	buffer_free(&mask->host_list);
+	ruleset_free(&mask->hosts);
+	free(mask->name);
+	free(mask->variable);
+}
+
 void
 confinement_free(struct confinement *confinement)
 {
@@ -20,6 +31,9 @@ confinement_free(struct confinement *confinement)
 		free(rule->path);
 	}
 	buffer_free(&confinement->paths);
+	for (EACH_ITEM(struct mask, mask, &confinement->masks))
+		mask_free(mask);
+	buffer_free(&confinement->masks);
 	strings_free(&confinement->denied_variables);
 	strings_free(&confinement->settings_files);
 }

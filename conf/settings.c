@@ -11,6 +11,7 @@
 
 #include "base/home.h"
 #include "base/report.h"
+#include "conf/credentials.h"
 #include "conf/keys.h"
 #include "conf/request_rules.h"
 #include "conf/tls.h"
@@ -48,6 +49,8 @@ finish_loading(struct loader *loader)
 {
 	struct settings *settings = loader->settings;
 
+	if (loader->errors == 0)
+		check_masks(loader);
 	buffer_free(&loader->path);
 	buffer_free(&loader->place);
 	if (settings->dns_servers.failed || settings->sources.failed || settings->layers.failed)

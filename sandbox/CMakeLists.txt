@@ -1,12 +1,13 @@
 add_library(weir_sandbox STATIC
   command.c descriptors.c environment.c filter.c firewall.c init.c isolation.c job.c landlock.c
-  namespaces.c netlink.c network.c notices.c privileges.c proc.c publish.c routes.c sandbox.c
+  masks.c namespaces.c netlink.c network.c notices.c privileges.c proc.c publish.c routes.c sandbox.c
   sidecar.c sockets.c supervise.c
   broker/broker.c broker/caller.c broker/peers.c broker/signals.c broker/sockets.c broker/task.c
   broker/workers.c
   files/builtin.c files/devices.c files/files.c files/git.c files/git_config.c files/glob.c
   files/inherited.c files/keeper.c files/mount.c files/placeholder.c files/plan.c files/protect.c files/rules.c
-  files/staging.c files/standins.c files/survey.c files/tree.c files/view.c files/watcher.c)
+  files/staging.c files/standins.c files/survey.c files/tree.c files/trust.c
+  files/view.c files/watcher.c)
 target_link_libraries(weir_sandbox
   PUBLIC weir_base weir_conf
   PRIVATE weir_warnings PkgConfig::mnl PkgConfig::nftnl PkgConfig::seccomp Threads::Threads)

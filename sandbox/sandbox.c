@@ -14,6 +14,7 @@
 
 #include "sandbox/descriptors.h"
 #include "sandbox/environment.h"
+#include "sandbox/masks.h"
 #include "sandbox/namespaces.h"
 #include "sandbox/network.h"
 #include "sandbox/proc.h"
@@ -55,12 +56,13 @@ sandbox_run(const struct launch *launch)
 
 	/* On the host. The proxy loads while the rest goes on. */
 	struct buffer inherited = descriptors_vet_inherited(launch->quiet);
+	struct buffer secrets = masks_collect(launch);
 	job_prepare(&supervisor.job);
 	sidecar_start(&supervisor.proxy, launch);
 	publisher_listen(&supervisor.publisher, &launch->publications);
 
 	namespaces_enter_user();
-	files_prepare(&supervisor.files, launch, &inherited);
+	files_prepare(&supervisor.files, launch, &supervisor.proxy, &secrets, &inherited);
 	namespaces_enter_network();
 	build_network(launch, &supervisor.proxy);
 	proc_seal_host(supervisor.files.plan.boundary.rules);

@@ -121,14 +121,38 @@ sidecar_tell(const struct sidecar *proxy, enum channel_kind kind)
 	channel_send(proxy->channel, &(struct channel_message){ .kind = kind });
 }
 
+static void
+check_sent(bool is_sent)
+{
+	if (!is_sent && errno != EPIPE && errno != ECONNRESET)
+		fatal("cannot hand a descriptor to the proxy: %m");
+}
+
 void
 sidecar_give(const struct sidecar *proxy, enum channel_kind kind, int fd)
 {
 	const struct channel_message message = { .kind = kind, .fd_count = 1, .fds = { fd } };
 
-	if (!channel_send(proxy->channel, &message) && errno != EPIPE && errno != ECONNRESET)
-		fatal("cannot hand a descriptor to the proxy: %m");
+	check_sent(channel_send(proxy->channel, &message));
 	close(fd);
+}
+
+void
+sidecar_send(const struct sidecar *proxy, enum channel_kind kind, struct span bytes)
+{
+	check_sent(channel_send_bytes(proxy->channel, kind, bytes));
+}
+
+struct buffer
+sidecar_ask(const struct sidecar *proxy, enum channel_kind kind, struct span bytes)
+{
+	struct channel_message answer;
+
+	sidecar_send(proxy, kind, bytes);
+	if (channel_receive(proxy->channel, &answer) != CHANNEL_RECEIVED)
+		fatal("the proxy could not set up interception, so the command was not run");
+	INVARIANT(answer.kind == kind);
+	return channel_take_bytes(&answer);
 }
 
 void

@@ -13,9 +13,12 @@ struct sidecar {
 
 /* Starts it in the caller's namespaces and sends the settings and the log. Failure is fatal. */
 void sidecar_start(struct sidecar *proxy, const struct launch *launch);
-/* These two ignore a proxy that has died, which shows when the channel is read. */
+/* These three ignore a proxy that has died, which shows when the channel is read. */
 void sidecar_tell(const struct sidecar *proxy, enum channel_kind kind);
 /* Takes fd. */
 void sidecar_give(const struct sidecar *proxy, enum channel_kind kind, int fd);
+void sidecar_send(const struct sidecar *proxy, enum channel_kind kind, struct span bytes);
+/* Sends bytes and waits for the answer. Call before CHANNEL_START. Failure is fatal. */
+struct buffer sidecar_ask(const struct sidecar *proxy, enum channel_kind kind, struct span bytes);
 /* Kills it if need be, and waits for it. */
 void sidecar_stop(struct sidecar *proxy);

@@ -13,6 +13,7 @@
 #include "base/lasting_ca.h"
 #include "base/report.h"
 #include "certs/authority.h"
+#include "certs/keystore.h"
 #include "certs/roots.h"
 
 static const char usage[] =
@@ -109,6 +110,26 @@ ca_set_up_sandbox(struct server *server)
 		trust_external_proxy(server->roots, wanted->ca_certificate_path);
 }
 
+/* Hosts that are excluded from interception show their own certificates, hence the extra roots. */
+void
+ca_answer(const struct server *server, int channel, const struct channel_message *question)
+{
+	certificate_list *trusted = must_have(sk_X509_dup(server->authority->chain));
+	struct buffer original = channel_take_bytes(question), answer = { 0 };
+
+	if (!X509_add_certs(trusted, roots_extra(server->roots), X509_ADD_FLAG_NO_DUP))
+		fatal("out of memory");
+	if (question->kind == CHANNEL_ROOTS)
+		pem_add_certificates(&answer, trusted);
+	else
+		keystore_extend(buffer_span(&original), trusted, &answer);
+	if (!channel_send_bytes(channel, question->kind, buffer_span(&answer)))
+		fatal("cannot send the CA's certificate to the launcher: %m");
+	buffer_free(&answer);
+	buffer_free(&original);
+	sk_X509_free(trusted);
+}
+
 void
 ca_free(struct server *server)
 {
@@ -158,8 +179,8 @@ create_lasting(void)
 	struct buffer text = { 0 };
 
 	guard_memory();
+	make_parents(key); /* first, so that running sandboxes have time to hide the folder */
 	struct authority *authority = authority_generate();
-	make_parents(key);
 	pem_add_key(&text, authority->key);
 	write_new_file(key, 0600, &text);
 	set_fatal_cleanup(remove_file, key);

@@ -1,6 +1,7 @@
 /* The proxy's side of the conversation that base/channel.h describes. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/channel.h"
@@ -9,6 +10,7 @@
 #include "proxy/entrance/stub.h"
 #include "proxy/entrance/synthetic.h"
 #include "proxy/io/socket.h"
+#include "proxy/masking/secrets.h"
 #include "proxy/notices.h"
 #include "proxy/program/ca.h"
 #include "proxy/program/program.h"
@@ -97,6 +99,27 @@ take_settings(struct sandbox *sandbox, int fd)
 }
 
 static void
+take_secret(struct server *server, const struct channel_message *message)
+{
+	const struct buffer *masks = &server->settings->confinement.masks;
+	struct buffer record = channel_take_bytes(message);
+	struct span placeholder = buffer_span(&record), index_bytes, value;
+	size_t index;
+
+	INVARIANT(take_span(&placeholder, sizeof(index), &index_bytes) &&
+	    take_span(&placeholder, placeholder.len / 2, &value));
+	memcpy(&index, index_bytes.data, sizeof(index));
+	INVARIANT(index < BUFFER_COUNT(masks, struct mask));
+
+	const struct mask *mask = &BUFFER_ITEMS(masks, const struct mask)[index];
+	if (server->secrets == NULL)
+		server->secrets = secrets_new();
+	secrets_add(
+	    server->secrets, value, placeholder, mask->host_list.len > 0 ? &mask->hosts : NULL);
+	buffer_free(&record);
+}
+
+static void
 take_descriptor(struct sandbox *sandbox, const struct channel_message *message)
 {
 	const int fd = message->fds[0];
@@ -106,6 +129,10 @@ take_descriptor(struct sandbox *sandbox, const struct channel_message *message)
 	INVARIANT((sandbox->worker == NULL) == (message->kind == CHANNEL_SETTINGS));
 	if (message->kind == CHANNEL_SETTINGS)
 		take_settings(sandbox, fd);
+	else if (message->kind == CHANNEL_ROOTS || message->kind == CHANNEL_KEYSTORE)
+		ca_answer(&sandbox->server, sandbox->channel, message);
+	else if (message->kind == CHANNEL_SECRET)
+		take_secret(&sandbox->server, message);
 	else if (message->kind == CHANNEL_LOG)
 		sandbox->server.log.fd = fd;
 	else if (message->kind == CHANNEL_DNS_SOCKET)
@@ -152,6 +179,7 @@ serve_sandbox(const struct proxy_options *options, int stop_fd)
 	}
 	if (sandbox.worker != NULL) {
 		worker_free(sandbox.worker);
+		secrets_free(sandbox.server.secrets);
 		ca_free(&sandbox.server);
 		settings_free(sandbox.settings);
 	}

@@ -6,11 +6,14 @@
 #include "base/report.h"
 #include "sandbox/files/devices.h"
 #include "sandbox/files/inherited.h"
+#include "sandbox/masks.h"
 
 void
-files_prepare(struct files *files, const struct launch *launch, const struct buffer *inherited)
+files_prepare(struct files *files, const struct launch *launch, const struct sidecar *proxy,
+    struct buffer *secrets, const struct buffer *inherited)
 {
-	plan_make(&files->plan, launch);
+	plan_make(&files->plan, launch, proxy, secrets);
+	masks_hand_over(&files->plan);
 	keeper_start(&files->keeper, &files->plan);
 	files->copies = inherited_confine(&files->plan, inherited);
 }

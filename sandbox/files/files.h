@@ -12,9 +12,10 @@ struct files {
 /*
  * Call in the sandbox's user and mount namespaces, before its PID namespace exists. The view is
  * built while the caller goes on. `inherited` lists the descriptors that are meant for the command.
+ * `secrets`, from masks_collect, go to the proxy.
  */
-void files_prepare(
-    struct files *files, const struct launch *launch, const struct buffer *inherited);
+void files_prepare(struct files *files, const struct launch *launch, const struct sidecar *proxy,
+    struct buffer *secrets, const struct buffer *inherited);
 /* Moves the caller into the view, and points the usual variables at its writable places. */
 void files_enter(const struct files *files);
 /* Call once the sandbox is empty. */

@@ -108,7 +108,7 @@ confine(struct plan *plan, int fd, struct buffer *copies)
 	if ((flags & O_ACCMODE) == O_RDONLY)
 		confine_reader(node, fd, &file, copies);
 	else if ((flags & O_ACCMODE) == O_WRONLY && file.st_size > 0 && node != NULL &&
-	    node_access(node, 0) == ACCESS_NONE)
+	    (node_access(node, 0) == ACCESS_NONE || node->content != NULL))
 		fatal("through descriptor %d the command could read %s, which is denied; "
 		      "put a pipe in between, as in `weir run ... | cat >>FILE`",
 		    fd, node->path);

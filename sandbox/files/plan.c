@@ -8,6 +8,8 @@
 #include "sandbox/files/devices.h"
 #include "sandbox/files/rules.h"
 #include "sandbox/files/standins.h"
+#include "sandbox/files/trust.h"
+#include "sandbox/masks.h"
 
 static enum action
 choose_action(const struct node *node, enum access outer, bool guards_child)
@@ -82,11 +84,18 @@ mark_all(struct plan *plan)
 }
 
 void
-plan_make(struct plan *plan, const struct launch *launch)
+plan_make(struct plan *plan, const struct launch *launch, const struct sidecar *proxy,
+    struct buffer *secrets)
 {
 	const struct confinement *rules = &launch->settings->confinement;
 
-	*plan = (struct plan){ .launch = launch, .rules = rules, .boundary.rules = rules };
+	*plan = (struct plan){
+		.launch = launch,
+		.rules = rules,
+		.boundary.rules = rules,
+		.proxy = proxy,
+		.secrets = secrets,
+	};
 	plan->boundary.limits_writes = !rules->has_no_path_rules && !launch->network_only;
 	tree_init(&plan->tree);
 	if (plan->boundary.limits_writes) {
@@ -98,6 +107,9 @@ plan_make(struct plan *plan, const struct launch *launch)
 		find_workdir(plan);
 		rules_mark_sockets_only(plan);
 	}
+	trust_guard_authorities(plan);
 	standins_mark(plan);
+	trust_mark_stores(plan);
+	masks_mark_files(plan);
 	decide(plan, plan->tree.root, ACCESS_NONE);
 }

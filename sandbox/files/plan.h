@@ -4,7 +4,7 @@
 #include "sandbox/boundary.h"
 #include "sandbox/files/glob.h"
 #include "sandbox/files/tree.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/sidecar.h"
 
 struct plan {
 	const struct launch *launch;
@@ -21,9 +21,12 @@ struct plan {
 	struct buffer git_folders;
 
 	/* While planning. */
+	const struct sidecar *proxy;
+	struct buffer *secrets; /* see masks.h */
 	struct glob_set globs;
 	struct buffer grants; /* see rules.c */
 };
 
 /* Call with the user namespace's capabilities, which let us see all that the command could. */
-void plan_make(struct plan *plan, const struct launch *launch);
+void plan_make(struct plan *plan, const struct launch *launch, const struct sidecar *proxy,
+    struct buffer *secrets);

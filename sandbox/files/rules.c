@@ -131,10 +131,16 @@ add_glob(struct plan *plan, const struct path_rule *rule, bool names_real_path)
 	free(prefix);
 }
 
-static void
-mark_rule(struct plan *plan, const struct path_rule *rule)
+char *
+rule_path(const struct path_rule *rule)
 {
-	char *path = join_base(rule, span_of(rule->path));
+	return join_base(rule, span_of(rule->path));
+}
+
+void
+rules_mark_one(struct plan *plan, const struct path_rule *rule)
+{
+	char *path = rule_path(rule);
 	struct stat file;
 
 	/* A name such as app/[id] means itself as well. */
@@ -167,7 +173,8 @@ void
 rules_mark(struct plan *plan)
 {
 	for (EACH_ITEM(const struct path_rule, rule, &plan->rules->paths))
-		mark_rule(plan, rule);
+		if (!rule->is_masked)
+			rules_mark_one(plan, rule);
 	mark_ssh_agent(plan);
 }
 
@@ -177,8 +184,12 @@ rules_mark_sockets_only(struct plan *plan)
 	const struct path_rule *denial = NULL;
 
 	for (EACH_ITEM(const struct path_rule, rule, &plan->rules->paths)) {
-		if (rule->list == PATHS_SOCKET)
-			mark_rule(plan, rule);
+		if (rule->is_masked)
+			continue;
+		/* Masks hold here too, and a denial must still win over one. */
+		if (rule->list == PATHS_SOCKET ||
+		    (rule->list == PATHS_CREDENTIAL && plan->rules->masks.len > 0))
+			rules_mark_one(plan, rule);
 		else if (is_denial(rule))
 			denial = rule;
 	}

@@ -14,14 +14,28 @@ enum {
 	MAX_SSH_INCLUDE_DEPTH = 16, /* as in ssh */
 };
 
-/* Takes content. */
-static void
-replace(struct node *node, struct buffer content)
+void
+standin_replace(struct node *node, struct buffer content)
 {
 	if (content.failed)
 		fatal("out of memory");
 	node->content = must_have(malloc(sizeof(content)));
 	*node->content = content;
+}
+
+void
+standin_show(struct plan *plan, const char *path)
+{
+	struct buffer links = { 0 };
+	struct node *node =
+	    access(path, F_OK) == 0 ? tree_resolve(&plan->tree, plan->workdir, path, &links) : NULL;
+
+	if (node != NULL && node->content != NULL) {
+		node->marks |= MARK_ALLOW_READ;
+		for (EACH_ITEM(struct node *, link, &links))
+			(*link)->marks |= MARK_ALLOW_READ;
+	}
+	buffer_free(&links);
 }
 
 static struct buffer
@@ -77,9 +91,9 @@ mark_name_service(struct tree *tree)
 
 	if (etc == NULL)
 		return;
-	replace(tree_child(tree, etc, SPAN("resolv.conf")), resolver_file());
-	replace(tree_child(tree, etc, SPAN("hosts")), hosts_file());
-	replace(tree_child(tree, etc, SPAN("nsswitch.conf")), nsswitch_file());
+	standin_replace(tree_child(tree, etc, SPAN("resolv.conf")), resolver_file());
+	standin_replace(tree_child(tree, etc, SPAN("hosts")), hosts_file());
+	standin_replace(tree_child(tree, etc, SPAN("nsswitch.conf")), nsswitch_file());
 	/* The C library asks nscd before it reads any of those. */
 	if (access("/var/run/nscd", F_OK) == 0)
 		tree_protect(tree, etc, "/var/run/nscd", MARK_SEALED, PLACEHOLDER_NONE);
@@ -137,7 +151,7 @@ mark_npmrc(struct plan *plan)
 	for (struct span rest = buffer_span(&original); rest.len > 0; take_skip(&rest, 1))
 		add_npm_setting(&file, take_before_any(&rest, "\n\r"));
 	buffer_free(&original);
-	replace(node, file);
+	standin_replace(node, file);
 }
 
 static void adopt_ssh_includes(struct tree *tree, struct span config, int depth);
@@ -153,7 +167,7 @@ adopt_ssh_file(struct tree *tree, const char *path, int depth)
 		buffer_free(&content);
 		return;
 	}
-	replace(node, content);
+	standin_replace(node, content);
 	adopt_ssh_includes(tree, buffer_span(&content), depth + 1);
 }
 

@@ -24,7 +24,7 @@ static unsigned
 attributes_of(const struct plan *plan, const struct node *node)
 {
 	if (!plan->boundary.limits_writes)
-		return 0;
+		return node->access == ACCESS_WRITE ? 0 : MOUNT_ATTR_RDONLY;
 
 	const bool has_devices = (node->marks & MARK_DEVICE) ||
 	    (node->access == ACCESS_WRITE && node_is_within(node, plan->dev));
