@@ -38,6 +38,8 @@ new_context(void)
 	SSL_CTX *context = must_have(SSL_CTX_new(TLS_method()));
 
 	require(SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) == 1);
+	/* The key exchange is much of a handshake's cost, so it is not left to the machine. */
+	require(SSL_CTX_set1_groups_list(context, "X25519:P-256") == 1);
 	SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE);
 	SSL_CTX_set_read_ahead(context, 1);
 	return context;
