@@ -3,8 +3,9 @@ pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(weir_test_support STATIC ${support_sources})
 target_link_libraries(weir_test_support
-  PUBLIC weir_base PkgConfig::cjson PkgConfig::criterion
+  PUBLIC weir_base PkgConfig::cjson PkgConfig::criterion PkgConfig::openssl
   PRIVATE weir_warnings)
+add_subdirectory(built)
 
 # add_launch(TEST FOLDER [--unprivileged])
 function(add_launch test folder)

@@ -30,7 +30,7 @@ check_client(const char *run, const char *command, const char *via, const char *
 SCENARIO(clients, curl)
 {
 	struct process origin = start_origin("http:8080 https:8443");
-	static const char https[] = "curl -sSf --cacert $T/origin.pem https://$host:8443";
+	static const char https[] = "curl -sSf --cacert $PKI/root.pem https://$host:8443";
 
 	check_client(RUN, "curl -sSf $host:8080", "http", ORIGIN_GREETING);
 	check_client(RUN, https, "connect", ORIGIN_GREETING);
@@ -44,7 +44,7 @@ SCENARIO(clients, node_fetch)
 {
 	start_origin("https:8443");
 	check_client(RUN_UNAWARE,
-	    "NODE_EXTRA_CA_CERTS=$T/origin.pem node -e 'fetch(process.argv[1])"
+	    "NODE_EXTRA_CA_CERTS=$PKI/root.pem node -e 'fetch(process.argv[1])"
 	    ".then(response => response.text()).then(console.log)' https://$host:8443",
 	    "capture", ORIGIN_GREETING);
 }
@@ -72,9 +72,7 @@ SCENARIO(clients, python)
 SCENARIO(clients, java)
 {
 	start_origin("http:8080");
-	check_client(RUN,
-	    "java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC $FIXTURES/Get.java http://$host:8080",
-	    "capture", ORIGIN_GREETING);
+	check_client(RUN, "java " JAVA_GET " http://$host:8080", "capture", ORIGIN_GREETING);
 }
 
 SCENARIO(clients, a_raw_socket_to_a_server_that_speaks_first)
@@ -109,7 +107,7 @@ make_repositories(void)
 SCENARIO(clients, git_over_https)
 {
 	static const char list[] =
-	    "git -c http.sslCAInfo=$T/origin.pem ls-remote https://$host:8443/git/r.git";
+	    "git -c http.sslCAInfo=$PKI/root.pem ls-remote https://$host:8443/git/r.git";
 
 	make_repositories();
 	start_origin("https:8443");
@@ -118,8 +116,8 @@ SCENARIO(clients, git_over_https)
 
 	shell_ok("head -c 8M /dev/urandom >big && git config --global core.compression 0 &&"
 		 " git add big && git commit -qm second");
-	shell_ok("export GIT_SSL_CAINFO=$T/origin.pem; url=https://ok.test:8443/git/r.git; " RUN
-		 "git push -q $url main && " RUN_UNAWARE "GIT_SSL_CAINFO=$T/origin.pem"
+	shell_ok("export GIT_SSL_CAINFO=$PKI/root.pem; url=https://ok.test:8443/git/r.git; " RUN
+		 "git push -q $url main && " RUN_UNAWARE "GIT_SSL_CAINFO=$PKI/root.pem"
 		 " git clone -q $url copy && cmp big copy/big");
 }
 

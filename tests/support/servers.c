@@ -1,5 +1,4 @@
 #include <signal.h>
-#include <string.h>
 #include <sys/mount.h>
 
 #include "tests/support/world.h"
@@ -20,9 +19,9 @@ stop_proxy(struct process proxy)
 }
 
 static struct process
-start_fixture(const char *script, const char *arguments)
+start_fixture(const char *command, const char *arguments)
 {
-	struct process fixture = start("exec python3 -uIS \"$FIXTURES/%s\" %s", script, arguments);
+	struct process fixture = start("exec %s %s", command, arguments);
 
 	await_stderr(fixture, "ready\n");
 	return fixture;
@@ -31,17 +30,32 @@ start_fixture(const char *script, const char *arguments)
 struct process
 start_origin(const char *services)
 {
-	if (strstr(services, "https:") != NULL)
-		shell_ok("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc"
-			 " -subj /CN=origin -addext subjectAltName=DNS:ok.test,DNS:also.test,"
-			 "DNS:six.test,DNS:no.test -keyout $T/origin.key -out $T/origin.pem");
-	return start_fixture("origin.py", services);
+	return start_fixture("python3 -uIS $FIXTURES/origin.py", services);
+}
+
+struct process
+start_web(const char *services)
+{
+	return start_fixture("node $FIXTURES/web.js", services);
+}
+
+struct process
+start_grpc(void)
+{
+	return start_fixture(GRPC, "serve 50051");
+}
+
+struct process
+start_chat(void)
+{
+	return start_fixture(CHAT, "serve 8444");
 }
 
 struct process
 start_resolver(const char *records)
 {
-	return start_fixture("resolver.py", text("%s %s", RESOLVER_ADDRESS, records));
+	return start_fixture(
+	    "python3 -uIS $FIXTURES/resolver.py", text("%s %s", RESOLVER_ADDRESS, records));
 }
 
 void

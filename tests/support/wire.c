@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +15,33 @@
 #include "tests/support/check.h"
 
 static const int enabled = 1;
+
+/* By descriptor; NULL for plain TCP. */
+static SSL *sessions[FD_SETSIZE];
+
+static SSL *
+session_of(int fd)
+{
+	return fd >= 0 && fd < FD_SETSIZE ? sessions[fd] : NULL;
+}
+
+/* A new socket may have the number of one that spoke TLS. */
+static int
+as_plain(int fd)
+{
+	if (session_of(fd) != NULL)
+		wire_use_tls(fd, NULL);
+	return fd;
+}
+
+void
+wire_use_tls(int fd, SSL *tls)
+{
+	CHECK(fd < FD_SETSIZE);
+	signal(SIGPIPE, SIG_IGN);
+	SSL_free(sessions[fd]);
+	sessions[fd] = tls;
+}
 
 /* Accepted sockets inherit the options. */
 static int
@@ -23,7 +53,7 @@ open_socket(const char *host, uint16_t port, union socket_address *where, sockle
 
 	CHECK(address_parse(span_of(host), &address));
 	*len = address_to_socket(&address, port, where);
-	fd = socket(where->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	fd = as_plain(socket(where->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
 	CHECK(setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) == 0);
 	CHECK(setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) == 0);
 	CHECK(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &enabled, sizeof(enabled)) == 0);
@@ -50,7 +80,7 @@ wire_accept(int listener)
 
 	if (fd < 0)
 		fail("no connection came: %m");
-	return fd;
+	return as_plain(fd);
 }
 
 int
@@ -68,7 +98,11 @@ wire_connect(const char *address, uint16_t port)
 void
 wire_send(int fd, struct span bytes)
 {
-	if (send(fd, bytes.data, bytes.len, MSG_NOSIGNAL) != (ssize_t)bytes.len)
+	const ssize_t sent = session_of(fd) != NULL
+	    ? SSL_write(session_of(fd), bytes.data, (int)bytes.len)
+	    : send(fd, bytes.data, bytes.len, MSG_NOSIGNAL);
+
+	if (sent != (ssize_t)bytes.len)
 		fail("cannot send \"%.200s\": %m", printable(bytes));
 }
 
@@ -117,11 +151,26 @@ wire_abort(int fd)
 	close(fd);
 }
 
+/* Like recv. An end without close_notify counts as a reset. */
+static ssize_t
+receive_tls(SSL *tls, void *into, size_t max_len)
+{
+	ERR_clear_error();
+	const int len = SSL_read(tls, into, (int)max_len), error = SSL_get_error(tls, len);
+
+	if (len > 0 || error == SSL_ERROR_ZERO_RETURN)
+		return len;
+	errno = error == SSL_ERROR_WANT_READ ? EAGAIN : ECONNRESET;
+	return -1;
+}
+
 /* Adds up to max_len bytes. Returns 0 at the end of the stream, and -1 at a reset. */
 static ssize_t
 receive(int fd, struct buffer *received, size_t max_len)
 {
-	ssize_t len = recv(fd, buffer_reserve(received, max_len), max_len, 0);
+	void *room = buffer_reserve(received, max_len);
+	ssize_t len = session_of(fd) != NULL ? receive_tls(session_of(fd), room, max_len)
+					     : recv(fd, room, max_len, 0);
 
 	if (len < 0 && errno != ECONNRESET)
 		fail("nothing came after \"%s\": %m", printable(buffer_span(received)));
@@ -167,6 +216,15 @@ wire_read_rest(int fd, bool *was_reset)
 	if (was_reset != NULL)
 		*was_reset = len < 0;
 	return keep_buffer(&received);
+}
+
+bool
+wire_has_more(int fd)
+{
+	struct buffer received = { 0 };
+
+	receive(fd, &received, 1);
+	return keep_buffer(&received).len > 0;
 }
 
 void

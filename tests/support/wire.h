@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <openssl/types.h>
+
 #include "base/macros.h"
 #include "base/span.h"
 
@@ -11,6 +13,8 @@
 int wire_listen(const char *address, uint16_t port);
 int wire_accept(int listener);
 int wire_connect(const char *address, uint16_t port);
+/* For tls.h: what is sent and read on fd goes through `tls` from now on. Takes it. */
+void wire_use_tls(int fd, SSL *tls);
 
 void wire_send(int fd, struct span bytes);
 void wire_say(int fd, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -24,6 +28,8 @@ struct span wire_read(int fd, size_t len);
 const char *wire_read_through(int fd, const char *end);
 /* Reads until the peer closes or resets. was_reset may be NULL. */
 struct span wire_read_rest(int fd, bool *was_reset);
+/* Reads a byte, unless the peer closes or resets first. */
+bool wire_has_more(int fd);
 /* The next bytes must be these. */
 void wire_expect(int fd, struct span expected);
 /* The peer must close, or reset, with no further byte. */

@@ -76,6 +76,8 @@ make_environment(const char *stage)
 		{ "HOME", world_path("home") },
 		{ "LOG", world_path("events.jsonl") },
 		{ "FIXTURES", text("%s/fixtures", stage) },
+		{ "BUILT", text("%s/out", stage) },
+		{ "PKI", text("%s/out/pki", stage) },
 		{ "PATH", text("%s/bin:/usr/bin:/bin:/usr/sbin:/sbin", stage) },
 		{ "LANG", "C.UTF-8" },
 		{ "ASAN_OPTIONS", reports },

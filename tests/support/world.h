@@ -7,6 +7,8 @@
  *   $HOME       $T/home
  *   $LOG        $T/events.jsonl, the event log that events.h reads
  *   $FIXTURES   a copy of tests/fixtures
+ *   $BUILT      the programs of tests/built
+ *   $PKI        the certificates that tls.h lists
  *   /tmp        the test's own, which holds all of the above
  *   $PATH       weir's folder, then the system's
  *
@@ -25,6 +27,7 @@
 #include "tests/support/protocols.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/servers.h"
+#include "tests/support/tls.h"
 #include "tests/support/wire.h"
 
 #define OK_ADDRESS "192.0.2.1"
