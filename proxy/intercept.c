@@ -49,7 +49,7 @@ hand_on(struct handshake parts)
 
 	if (tls_speaks_http2(tls))
 		http2_serve(parts.client, parts.origin, parts.pass);
-	else if (tls_has_protocol(tls) || parts.origin == NULL || pass_must_see(parts.pass))
+	else if (tls_has_protocol(tls) || parts.origin == NULL)
 		http_serve_tunnel(parts.client, parts.origin, parts.pass);
 	else if (secure_origin(parts.origin, pass_destination(parts.pass), pass_name(parts.pass),
 		     OFFER_NOTHING))

@@ -132,6 +132,17 @@ make_offer(SSL *ssl, enum offer offer)
 		ssl, (const unsigned char *)protocols.data, (unsigned)protocols.len) == 0;
 }
 
+/* OpenSSL spends a TLS 1.3 session on one use, and some origins send no new one when they resume.
+ */
+static void
+resume(SSL *ssl, const SSL_SESSION *session)
+{
+	SSL_SESSION *copy = SSL_SESSION_dup(session);
+
+	SSL_set_session(ssl, copy);
+	SSL_SESSION_free(copy);
+}
+
 bool
 secure_origin(
     struct stream *origin, const struct destination *to, const struct host *name, enum offer offer)
@@ -148,10 +159,20 @@ secure_origin(
 	if (ssl != NULL) {
 		SSL_set_connect_state(ssl);
 		if (slot->tag == tag && slot->session != NULL)
-			SSL_set_session(ssl, slot->session);
+			resume(ssl, slot->session);
 	}
 	return start(
 	    origin, ssl, ssl != NULL && demand_name(ssl, name) && make_offer(ssl, offer), tag);
+}
+
+void
+secure_describe_failure(
+    const struct stream *origin, const struct destination *to, struct failure *failure)
+{
+	const struct tls *tls = origin->tls;
+
+	failure_set(failure, tls->is_untrusted ? FAILURE_UNTRUSTED : FAILURE_UNREACHABLE, to,
+	    tls->error != NULL ? tls->error : "the TLS handshake was cut off");
 }
 
 void

@@ -3,6 +3,7 @@
 
 #include <openssl/types.h>
 
+#include "proxy/failure.h"
 #include "proxy/io/stream.h"
 
 enum {
@@ -30,4 +31,7 @@ bool secure_client(struct stream *client, const struct host *shown_name);
 /* The origin at `to` must prove that it is `name`. */
 bool secure_origin(
     struct stream *origin, const struct destination *to, const struct host *name, enum offer offer);
+/* For an origin whose handshake has failed. */
+void secure_describe_failure(
+    const struct stream *origin, const struct destination *to, struct failure *failure);
 void secure_free(struct secure *secure);

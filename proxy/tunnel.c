@@ -133,10 +133,14 @@ static enum screen
 screen_origin(const struct tunnel *tunnel)
 {
 	struct stream *origin = tunnel->origin;
+	struct failure failure;
 
 	/* Its TLS has failed, which an HTTP client can be told in a response. */
-	if (origin != NULL && origin->tls != NULL && origin->failed)
+	if (origin != NULL && origin->tls != NULL && origin->failed) {
+		secure_describe_failure(origin, pass_destination(tunnel->pass), &failure);
+		gate_note_failure(tunnel->pass, &failure);
 		return SCREEN_HTTP;
+	}
 	if (origin == NULL || !pass_must_see(tunnel->pass) || !stream_is_spent(origin))
 		return SCREEN_PENDING;
 	return origin->input.len > 0 ? screen_refuse_opaque(tunnel->pass) : SCREEN_REFUSED;

@@ -118,15 +118,11 @@ static void
 on_tls_wake(struct stream *stream)
 {
 	struct dial *dial = stream->owner;
-	const struct tls *tls = stream->tls;
 
-	if (tls->is_established) {
+	if (stream->tls->is_established) {
 		succeed(dial, stream);
 	} else if (stream->failed) {
-		failure_set(&dial->failure,
-		    tls->is_untrusted ? FAILURE_UNTRUSTED : FAILURE_UNREACHABLE,
-		    pass_destination(dial->pass),
-		    tls->error != NULL ? tls->error : "the TLS handshake was cut off");
+		secure_describe_failure(stream, pass_destination(dial->pass), &dial->failure);
 		fail(dial);
 	}
 }

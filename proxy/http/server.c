@@ -277,10 +277,12 @@ http_serve_tunnel(struct stream *client, struct stream *origin, struct pass *pas
 		return;
 	}
 
+	const enum timeout patience =
+	    origin != NULL && origin->failed ? TIMEOUT_LASTING : TIMEOUT_HEAD;
 	struct session *session = new_session(client, PASSAGE_INTERCEPTED, pass, origin);
 	if (session == NULL)
 		return;
 	/* A client that waits to be greeted must not wait for long. */
-	timer_start(client->loop, &session->timer, TIMEOUT_HEAD, on_idle_timeout);
+	timer_start(client->loop, &session->timer, patience, on_idle_timeout);
 	on_wake(session);
 }
