@@ -71,7 +71,7 @@ copy_jks(struct span in, struct entries *entries)
 			return false;
 		add_entry(entries, alias, certificate);
 	}
-	return true;
+	return in.len == SHA_DIGEST_LENGTH;
 }
 
 static bool
