@@ -296,8 +296,10 @@ static void
 mark_jdk_of(struct plan *plan, const char *program)
 {
 	char *real = realpath(program, NULL);
-	struct span folder = span_of(real != NULL ? real : ""), name;
 
+	if (real == NULL)
+		return;
+	struct span folder = span_of(real), name;
 	if (take_after_last(&folder, '/', &name) && take_suffix(&folder, SPAN("/bin"))) {
 		real[folder.len] = '\0';
 		mark_jdk(plan, real);
