@@ -44,10 +44,16 @@ prepare_for_clients(struct secure *secure, const struct server *server)
 		secure->leaves = leaves_new(server->authority);
 	if (secure->to_clients == NULL &&
 	    (secure->to_clients = new_context(TLS_server_method())) != NULL) {
-		SSL_CTX_set_options(secure->to_clients, SSL_OP_CIPHER_SERVER_PREFERENCE);
+		SSL_CTX_set_options(
+		    secure->to_clients, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_NO_TICKET);
+		/* Our leaves can do nothing else, and each entry is weighed in each handshake. */
+		SSL_CTX_set1_sigalgs_list(secure->to_clients, "ECDSA+SHA256");
+		SSL_CTX_set_cipher_list(
+		    secure->to_clients, "aECDSA+AESGCM:aECDSA+CHACHA20:aECDSA+AES");
 		SSL_CTX_set_mode(secure->to_clients, SSL_MODE_NO_AUTO_CHAIN);
 		SSL_CTX_set_session_cache_mode(secure->to_clients, SSL_SESS_CACHE_OFF);
-		SSL_CTX_set_num_tickets(secure->to_clients, 1);
+		/* A ticket costs more than the signature that it would save. */
+		SSL_CTX_set_num_tickets(secure->to_clients, 0);
 		SSL_CTX_set_alpn_select_cb(secure->to_clients, choose_protocol, NULL);
 	}
 	return secure->leaves != NULL && secure->to_clients != NULL;

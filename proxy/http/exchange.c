@@ -217,20 +217,36 @@ pass_on_half_close(struct exchange *exchange)
 	upstream->is_half_closed = true;
 }
 
-/* A placeholder that is let go of too soon spoils the secret, so a real pause is waited for. */
+/* What a swap lets go of too soon is spoilt if the rest follows, so a real pause is waited for. */
+static void
+pass_on_pause(struct exchange *exchange, struct leg *from, struct leg *to, struct swap *swap)
+{
+	if (to->ops->is_congested(to))
+		return;
+	if (!forward_swapped(from, to, PART_NONE, swap))
+		exchange->state = EXCHANGE_CUT;
+	if (exchange->state == EXCHANGE_CUT || to->ops->flush(to) == IO_FAILED)
+		wake_client(exchange);
+}
+
 static void
 on_upload_pause(struct timer *timer)
 {
 	struct exchange *exchange = CONTAINER_OF(timer, struct exchange, upload_pause);
 
-	if (exchange->request != MESSAGE_STREAMING || exchange->origin == NULL ||
-	    exchange->origin->ops->is_congested(exchange->origin))
-		return;
-	if (forward_swapped(
-		exchange->client, exchange->origin, PART_NONE, masking_upward(exchange->masking)))
-		exchange->origin->ops->flush(exchange->origin);
-	else
-		exchange->state = EXCHANGE_CUT;
+	if (exchange->request == MESSAGE_STREAMING && exchange->origin != NULL)
+		pass_on_pause(exchange, exchange->client, exchange->origin,
+		    masking_upward(exchange->masking));
+}
+
+static void
+on_download_pause(struct timer *timer)
+{
+	struct exchange *exchange = CONTAINER_OF(timer, struct exchange, download_pause);
+
+	if (exchange->response == MESSAGE_STREAMING)
+		pass_on_pause(exchange, exchange->origin, exchange->client,
+		    masking_downward(exchange->masking));
 }
 
 /* An origin that stops reading may still have answered, so its failure is left to the response. */
@@ -367,9 +383,10 @@ pump_response_body(struct exchange *exchange)
 	struct swap *swap = exchange->masking != NULL ? masking_downward(exchange->masking) : NULL;
 	const enum http_part part = forward_body(origin, client, swap);
 
-	if (part == PART_FAILED ||
-	    (part == PART_NONE && swap != NULL && !client->ops->is_congested(client) &&
-		!forward_swapped(origin, client, part, swap))) {
+	if (part == PART_NONE && swap != NULL) {
+		timer_start(&pass_worker(exchange->passage->pass)->loop, &exchange->download_pause,
+		    TIMEOUT_TICK, on_download_pause);
+	} else if (part == PART_FAILED) {
 		fail(exchange, 502, origin->error.cause);
 	} else if (part == PART_END && edit_fields(exchange, origin->trailers)) {
 		client->ops->send_end(client, origin->trailers);
@@ -432,6 +449,7 @@ exchange_end(struct exchange *exchange)
 	if (exchange->is_searching)
 		search_cancel(&exchange->search);
 	timer_stop(&exchange->upload_pause);
+	timer_stop(&exchange->download_pause);
 	masking_free(exchange->masking);
 	buffer_free(&exchange->target);
 	if (exchange->origin == NULL || exchange->state == EXCHANGE_UPGRADED)

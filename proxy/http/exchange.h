@@ -27,7 +27,7 @@ struct exchange {
 	struct upstream *upstream; /* the origin's connection, if that is HTTP/1.1 */
 	struct search search;
 	struct masking *masking; /* may be NULL */
-	struct timer upload_pause;
+	struct timer upload_pause, download_pause;
 	struct buffer target;
 
 	enum exchange_state state;

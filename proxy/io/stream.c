@@ -56,7 +56,7 @@ stream_close(struct stream *stream)
 	loop_forget(loop, &stream->watch);
 	list_remove(&stream->link);
 	if (stream->tls != NULL && !stream->failed)
-		tls_shutdown(stream);
+		tls_shutdown(stream, true);
 	close(stream->fd);
 	tls_free(stream->tls);
 	pipe_release(stream->pipe);
@@ -174,7 +174,7 @@ void
 stream_shutdown(struct stream *stream)
 {
 	if (stream->tls != NULL)
-		tls_shutdown(stream);
+		tls_shutdown(stream, false);
 	else
 		shutdown(stream->fd, SHUT_WR);
 }

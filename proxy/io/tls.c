@@ -260,7 +260,7 @@ tls_read(struct stream *stream, char *into, size_t size, size_t *len)
 }
 
 void
-tls_shutdown(struct stream *stream)
+tls_shutdown(struct stream *stream, bool is_closing)
 {
 	struct tls *tls = stream->tls;
 
@@ -268,6 +268,6 @@ tls_shutdown(struct stream *stream)
 		return;
 	if (tls->is_established && !stream->failed && SSL_shutdown(tls->ssl) < 0)
 		ERR_clear_error();
-	tls->wants_shutdown = true;
+	tls->wants_shutdown = !is_closing;
 	send_sealed(stream);
 }

@@ -29,5 +29,5 @@ bool tls_has_protocol(const struct tls *tls);
 void tls_advance(struct stream *stream);
 enum io tls_read(struct stream *stream, char *into, size_t size, size_t *len);
 void tls_write(struct stream *stream, struct span bytes);
-void tls_shutdown(struct stream *stream);
+void tls_shutdown(struct stream *stream, bool is_closing);
 void tls_free(struct tls *tls);
