@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/report.h"
+#include "conf/credentials.h"
 #include "conf/extra_keys.h"
 #include "conf/keys.h"
 #include "conf/layers.h"
@@ -61,6 +62,8 @@ finish_loading(struct loader *loader)
 	struct settings *settings = loader->settings;
 
 	load_layers(loader);
+	if (loader->errors == 0)
+		check_masks(loader);
 	layers_free(loader);
 	buffer_free(&loader->path);
 	buffer_free(&loader->place);

@@ -44,10 +44,16 @@ prepare_for_clients(struct secure *secure, const struct server *server)
 		secure->leaves = leaves_new(server->authority);
 	if (secure->to_clients == NULL &&
 	    (secure->to_clients = new_context(TLS_server_method())) != NULL) {
-		SSL_CTX_set_options(secure->to_clients, SSL_OP_CIPHER_SERVER_PREFERENCE);
+		SSL_CTX_set_options(
+		    secure->to_clients, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_NO_TICKET);
+		/* Our leaves can do nothing else, and each entry is weighed in each handshake. */
+		SSL_CTX_set1_sigalgs_list(secure->to_clients, "ECDSA+SHA256");
+		SSL_CTX_set_cipher_list(
+		    secure->to_clients, "aECDSA+AESGCM:aECDSA+CHACHA20:aECDSA+AES");
 		SSL_CTX_set_mode(secure->to_clients, SSL_MODE_NO_AUTO_CHAIN);
 		SSL_CTX_set_session_cache_mode(secure->to_clients, SSL_SESS_CACHE_OFF);
-		SSL_CTX_set_num_tickets(secure->to_clients, 1);
+		/* A ticket costs more than the signature that it would save. */
+		SSL_CTX_set_num_tickets(secure->to_clients, 0);
 		SSL_CTX_set_alpn_select_cb(secure->to_clients, choose_protocol, NULL);
 	}
 	return secure->leaves != NULL && secure->to_clients != NULL;
@@ -132,6 +138,17 @@ make_offer(SSL *ssl, enum offer offer)
 		ssl, (const unsigned char *)protocols.data, (unsigned)protocols.len) == 0;
 }
 
+/* OpenSSL spends a TLS 1.3 session on one use, and some origins send no new one when they resume.
+ */
+static void
+resume(SSL *ssl, const SSL_SESSION *session)
+{
+	SSL_SESSION *copy = SSL_SESSION_dup(session);
+
+	SSL_set_session(ssl, copy);
+	SSL_SESSION_free(copy);
+}
+
 bool
 secure_origin(
     struct stream *origin, const struct destination *to, const struct host *name, enum offer offer)
@@ -148,10 +165,20 @@ secure_origin(
 	if (ssl != NULL) {
 		SSL_set_connect_state(ssl);
 		if (slot->tag == tag && slot->session != NULL)
-			SSL_set_session(ssl, slot->session);
+			resume(ssl, slot->session);
 	}
 	return start(
 	    origin, ssl, ssl != NULL && demand_name(ssl, name) && make_offer(ssl, offer), tag);
+}
+
+void
+secure_describe_failure(
+    const struct stream *origin, const struct destination *to, struct failure *failure)
+{
+	const struct tls *tls = origin->tls;
+
+	failure_set(failure, tls->is_untrusted ? FAILURE_UNTRUSTED : FAILURE_UNREACHABLE, to,
+	    tls->error != NULL ? tls->error : "the TLS handshake was cut off");
 }
 
 void

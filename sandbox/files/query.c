@@ -3,10 +3,12 @@
 #include <stdlib.h>
 
 #include "base/report.h"
+#include "sandbox/masks.h"
 
 struct path_query {
 	struct launch launch;
 	struct plan plan;
+	struct buffer secrets;
 	bool *has_matched; /* for each of the settings' path rules */
 };
 
@@ -59,8 +61,14 @@ query_new(const struct settings *settings)
 	struct path_query *query = must_have(calloc(1, sizeof(*query)));
 	const size_t rule_count = settings->confinement.paths.len / sizeof(struct path_rule);
 
-	query->launch = (struct launch){ .settings = settings, .quiet = true, .is_dry = true };
-	plan_make(&query->plan, &query->launch);
+	query->launch = (struct launch){ .command = (char *const[]){ NULL },
+		.settings = settings,
+		.quiet = true,
+		.is_dry = true };
+	query->secrets = masks_collect(&query->launch);
+	query->launch.command = NULL;
+	plan_make(&query->plan, &query->launch, NULL, &query->secrets);
+	masks_hand_over(&query->plan);
 	query->has_matched = must_have(calloc(rule_count + 1, sizeof(bool)));
 	for (EACH_ITEM(const struct rule_match, match, &query->plan.matches))
 		if (match->node->type != NODE_ABSENT)
