@@ -2,6 +2,7 @@
 #pragma once
 
 int command_ca(int argc, char *argv[]);
+int command_check(int argc, char *argv[]);
 int command_proxy(int argc, char *argv[]);
 int command_run(int argc, char *argv[]);
 

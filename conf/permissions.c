@@ -8,9 +8,8 @@
 #include "conf/network.h"
 #include "conf/trust.h"
 
-/* Splits Tool(argument). A rule for a whole tool is the agent's alone. */
-static bool
-split_rule(const char *text, struct span *tool, struct span *argument)
+bool
+permission_split(const char *text, struct span *tool, struct span *argument)
 {
 	*argument = span_trim(span_of(text));
 	if (!take_until(argument, '(', tool))
@@ -69,7 +68,7 @@ static void
 load_rule(struct loader *loader, const char *text, bool allows)
 {
 	struct span tool, argument;
-	const bool has_argument = split_rule(text, &tool, &argument);
+	const bool has_argument = permission_split(text, &tool, &argument);
 	const bool fetches = has_argument && span_equal_nocase(tool, SPAN("WebFetch"));
 	const bool edits = has_argument && span_equal_nocase(tool, SPAN("Edit"));
 

@@ -1,0 +1,24 @@
+/* The lints, which take settings that were loaded with SETTINGS_FOR_CHECK. */
+#pragma once
+
+#include <string.h>
+
+#include "cli/check/remarks.h"
+
+/* The keys that Claude Code reads otherwise than people expect. */
+void lint_agent(const struct settings *settings, struct remarks *remarks);
+void lint_hosts(const struct settings *settings, struct remarks *remarks);
+/* Looks at the file system, and changes nothing there. */
+void lint_paths(const struct settings *settings, struct remarks *remarks);
+
+static inline bool
+entry_has_key(const struct entry *entry, const char *section, const char *key)
+{
+	return strcmp(entry->key, key) == 0 && strcmp(entry->section, section) == 0;
+}
+
+static inline bool
+entry_enforces(const struct entry *entry, const char *section, const char *key)
+{
+	return entry->effect == EFFECT_IN_FORCE && entry_has_key(entry, section, key);
+}

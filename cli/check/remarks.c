@@ -1,0 +1,119 @@
+#include "cli/check/remarks.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/report.h"
+
+enum {
+	MAX_KEPT = 60, /* of each lint; more than the loader has errors */
+};
+
+const char *
+lint_name(enum lint lint)
+{
+	static const char *const names[LINT_COUNT] = {
+		[LINT_INVALID] = "invalid",
+		[LINT_SANDBOX_DISABLED] = "sandbox-disabled",
+		[LINT_PATHS_DISABLED] = "paths-disabled",
+		[LINT_NOT_ABSOLUTE] = "not-absolute",
+		[LINT_USER_RELATIVE] = "user-relative",
+		[LINT_SHADOWED] = "shadowed",
+		[LINT_ONE_PROXY_PORT] = "one-proxy-port",
+		[LINT_PUBLIC_SUFFIX] = "public-suffix",
+		[LINT_BARE_EXCLUSION] = "bare-exclusion",
+		[LINT_WRITABLE_PATH] = "writable-path",
+		[LINT_WRITE_RULE] = "write-rule",
+		[LINT_UNUSED_REASON] = "unused-reason",
+		[LINT_NO_INTERCEPTION] = "no-interception",
+		[LINT_NO_MATCH] = "no-match",
+		[LINT_NO_APEX] = "no-apex",
+		[LINT_EXCLUSIONS] = "exclusions",
+	};
+
+	return names[lint];
+}
+
+/* Takes both strings. */
+static void
+keep(struct remarks *remarks, enum lint lint, char *place, char *text)
+{
+	struct remark remark = { .lint = lint };
+
+	remark.place = place;
+	remark.text = text;
+	array_add(&remarks->kept, &remark, sizeof(remark));
+}
+
+PRINTF_LIKE(1, 0)
+static char *
+format_arguments(const char *format, va_list arguments)
+{
+	char *text;
+
+	return must_have(vasprintf(&text, format, arguments) >= 0 ? text : NULL);
+}
+
+void
+remark_at(struct remarks *remarks, enum lint lint, const char *place, const char *format, ...)
+{
+	va_list arguments;
+
+	if (++remarks->counts[lint] > MAX_KEPT)
+		return;
+	va_start(arguments, format);
+	keep(remarks, lint, format_string("%s", place), format_arguments(format, arguments));
+	va_end(arguments);
+}
+
+static char *
+place_of(const struct entry *entry)
+{
+	if (entry->line > 0)
+		return format_string(
+		    "%s: line %u: \"%.300s\"", entry->source, entry->line, entry->value);
+	return format_string(
+	    "%s: %s%s: \"%.300s\"", entry->source, entry->section, entry->key, entry->value);
+}
+
+void
+remark_on(
+    struct remarks *remarks, enum lint lint, const struct entry *entry, const char *format, ...)
+{
+	va_list arguments;
+
+	if (++remarks->counts[lint] > MAX_KEPT)
+		return;
+	va_start(arguments, format);
+	keep(remarks, lint, place_of(entry), format_arguments(format, arguments));
+	va_end(arguments);
+}
+
+void
+remarks_finish(struct remarks *remarks)
+{
+	for (enum lint lint = 0; lint < LINT_COUNT; lint++)
+		if (remarks->counts[lint] > MAX_KEPT)
+			keep(remarks, lint, format_string("elsewhere"),
+			    format_string(
+				"%zu more of this kind", remarks->counts[lint] - MAX_KEPT));
+}
+
+bool
+remarks_have_findings(const struct remarks *remarks)
+{
+	for (enum lint lint = 0; !lint_is_note(lint); lint++)
+		if (remarks->counts[lint] > 0)
+			return true;
+	return false;
+}
+
+void
+remarks_free(struct remarks *remarks)
+{
+	for (EACH_ITEM(struct remark, remark, &remarks->kept)) {
+		free(remark->place);
+		free(remark->text);
+	}
+	buffer_free(&remarks->kept);
+}
