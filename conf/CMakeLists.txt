@@ -4,3 +4,5 @@ add_library(weir_conf STATIC
   requests.c ruleset.c scope.c scope_index.c settings.c tls.c trust.c)
 target_link_libraries(weir_conf PUBLIC weir_base
   PRIVATE weir_warnings PkgConfig::cjson PkgConfig::idn2)
+install(FILES schema.json DESTINATION share/weir)
+install(DIRECTORY examples DESTINATION share/weir)
