@@ -6,4 +6,5 @@ target_sources(weir PRIVATE check.c
   check/agent.c check/hosts.c check/output.c check/paths.c check/remarks.c check/suffixes.c)
 target_link_libraries(weir PRIVATE PkgConfig::cjson ${CMAKE_DL_LIBS})
 target_include_directories(weir SYSTEM PRIVATE ${psl_INCLUDE_DIRS})
+target_sources(weir PRIVATE exclusions.c planted.c script.c)
 install(TARGETS weir DESTINATION ${WEIR_BINDIR})

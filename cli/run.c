@@ -5,6 +5,7 @@
 
 #include "base/report.h"
 #include "cli/commands.h"
+#include "cli/exclusions.h"
 #include "sandbox/sandbox.h"
 
 enum {
@@ -147,6 +148,8 @@ command_run(int argc, char *argv[])
 	launch.settings = settings_load(&policy, SETTINGS_FOR_SANDBOX);
 	if (launch.settings != NULL && !launch.quiet)
 		settings_print_notices(launch.settings);
+	if (launch.settings != NULL)
+		exclusion_apply(&launch, script);
 
 	/* Exit handlers, such as a leak checker's, may need the /proc that we have left behind. */
 	_exit(launch.settings != NULL ? sandbox_run(&launch) : STATUS_WEIR_FAILED);

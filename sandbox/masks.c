@@ -185,6 +185,8 @@ masks_collect(const struct launch *launch)
 	if (secrets.len > 0)
 		qsort(secrets.data, BUFFER_COUNT(&secrets, struct secret), sizeof(struct secret),
 		    compare_longest_first);
+	if (launch->is_dry)
+		return secrets;
 	for (EACH_ITEM(const struct secret, secret, &secrets)) {
 		if (secret->placeholder != NULL)
 			overwrite_copies(launch, secret);
