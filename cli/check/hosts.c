@@ -130,7 +130,7 @@ lint_domain_rule(const struct policy *policy, const struct entry *entry,
 		    "that "
 		    "you need",
 		    name);
-	else if (misses_apex(policy, pattern, allows))
+	else if (!remarks_are_full(remarks, LINT_NO_APEX) && misses_apex(policy, pattern, allows))
 		remark_on(remarks, LINT_NO_APEX, entry,
 		    "it does not cover %s itself; .%s covers both", name, name);
 }

@@ -89,14 +89,23 @@ remark_on(
 	va_end(arguments);
 }
 
+bool
+remarks_are_full(const struct remarks *remarks, enum lint lint)
+{
+	return remarks->counts[lint] > MAX_KEPT;
+}
+
 void
 remarks_finish(struct remarks *remarks)
 {
-	for (enum lint lint = 0; lint < LINT_COUNT; lint++)
-		if (remarks->counts[lint] > MAX_KEPT)
-			keep(remarks, lint, format_string("elsewhere"),
-			    format_string(
-				"%zu more of this kind", remarks->counts[lint] - MAX_KEPT));
+	for (enum lint lint = 0; lint < LINT_COUNT; lint++) {
+		if (!remarks_are_full(remarks, lint))
+			continue;
+		char *text = lint_is_note(lint)
+		    ? format_string("more of this kind")
+		    : format_string("%zu more of this kind", remarks->counts[lint] - MAX_KEPT);
+		keep(remarks, lint, format_string("elsewhere"), text);
+	}
 }
 
 bool

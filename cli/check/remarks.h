@@ -40,7 +40,9 @@ void remark_at(struct remarks *remarks, enum lint lint, const char *place, const
     PRINTF_LIKE(4, 5);
 void remark_on(struct remarks *remarks, enum lint lint, const struct entry *entry,
     const char *format, ...) PRINTF_LIKE(4, 5);
-/* Adds a count of those that were not kept. */
+/* Whether no more of this lint are kept. Notes are then not even counted. */
+bool remarks_are_full(const struct remarks *remarks, enum lint lint);
+/* Tells of those that were not kept. */
 void remarks_finish(struct remarks *remarks);
 bool remarks_have_findings(const struct remarks *remarks);
 void remarks_free(struct remarks *remarks);
