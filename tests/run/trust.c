@@ -60,11 +60,11 @@ SCENARIO(trust, a_jdk_with_its_own_store)
 	shell_ok("home=$(dirname $(dirname $(realpath /usr/bin/java))) && cp -rs $home $T/jdk &&"
 		 " for file in bin/java lib/{libjli.so,server/libjvm.so,security/cacerts}; do"
 		 " cp -L --remove-destination $home/$file $T/jdk/$file; done");
+	CHECK(setenv("PATH", text("%s:%s", world_path("jdk/bin"), getenv("PATH")), 1) == 0);
 	start_web("both:443");
 	struct sandbox box = open_intercepted_sandbox(NOTHING_OPAQUE);
 
-	check_contains(
-	    inside(&box, "$T/jdk/bin/java -XshowSettings:properties " JAVA_GET " https://ok.test"),
+	check_contains(inside(&box, "java -XshowSettings:properties " JAVA_GET " https://ok.test"),
 	    text("java.home = %s\n", world_path("jdk")));
 	close_sandbox(&box);
 	shell_ok("cmp $T/jdk/lib/security/cacerts /etc/ssl/certs/java/cacerts && rm -r $T/jdk");
@@ -96,14 +96,14 @@ SCENARIO(trust, grpc_and_many_streams)
 	struct sandbox box = open_intercepted_sandbox(NOTHING_OPAQUE);
 
 	check_equal(inside(&box, GRPC_CALL), GRPC_OUTCOME);
-	inside(&box, "head -c 20000 /dev/zero >body");
+	inside(&box, "head -c 20000 /dev/zero >body && echo hi >small");
 	for (unsigned port = 8441; port <= 8442; port++) {
 		check_contains(
 		    inside(&box, text("h2load -n 300 -c 2 -m 75 -d body https://ok.test:%u", port)),
 		    "status codes: 300 2xx");
 		check_contains(inside(&box,
-				   text("nghttp -d - --no-content-length --trailer 'x-sum: 7'"
-					" https://ok.test:%u/echo <<<hi",
+				   text("nghttp -d small --no-content-length --trailer 'x-sum: 7'"
+					" https://ok.test:%u/echo",
 				       port)),
 		    "body: hi\n\nx-sum: 7\n");
 	}
