@@ -201,6 +201,7 @@ SCENARIO(pairings, a_stream_that_waits_holds_up_no_other)
 		    paired(
 			pairing, "/{hold,'a[1-150]'} -Z -w '%{stderr}%{url} %{num_connects}\\n'"));
 
+		await_stdout(origin, text("%s /hold", pairing->authority));
 		await_stderr(client, "/a150 0\n");
 		fetch(pairing, "/release");
 		check_status(finish(client), 0);
