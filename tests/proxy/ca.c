@@ -58,7 +58,7 @@ SCENARIO(ca, one_without_a_key_identifier_can_sign)
 			   " -addext authorityKeyIdentifier=none");
 	start_origin("https:443");
 	write_network(ALLOW_OK ", " OWN_CA, "");
-	check_equal(shell_ok("SSL_CERT_FILE=$T/origin.pem weir run --"
+	check_equal(shell_ok("SSL_CERT_FILE=$PKI/root.pem weir run --"
 			     " curl -sS --cacert ca.pem https://ok.test"),
 	    ORIGIN_GREETING);
 }
@@ -68,7 +68,7 @@ SCENARIO(ca, a_run_trusts_an_external_proxy_that_intercepts_too)
 	start_origin("https:443");
 	shell_ok("weir ca init");
 	write_network(text(ALLOW_OK ", 'httpProxyPort': %d, 'tlsTerminate': {}", PROXY_PORT), "");
-	const struct process proxy = start("SSL_CERT_FILE=$T/origin.pem exec weir proxy");
+	const struct process proxy = start("SSL_CERT_FILE=$PKI/root.pem exec weir proxy");
 
 	await_stderr(proxy, "listening on");
 	check_equal(shell_ok("weir run -- curl -sS https://ok.test"), ORIGIN_GREETING);

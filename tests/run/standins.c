@@ -16,7 +16,7 @@ SCENARIO(standins, trust_holds_under_any_path_rules)
 		"--deny-read '~'" };
 
 	start_origin("https:443");
-	CHECK(setenv("SSL_CERT_FILE", world_path("origin.pem"), 1) == 0);
+	CHECK(setenv("SSL_CERT_FILE", pki_path("root.pem"), 1) == 0);
 	for (EACH(option, options))
 		check_equal(shell_ok("weir run --intercept %s -c 'wget -qO- https://ok.test &&"
 				     " env -i curl -sS https://ok.test'",
