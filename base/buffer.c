@@ -21,6 +21,14 @@ buffer_free(struct buffer *buffer)
 	*buffer = (struct buffer){ 0 };
 }
 
+void
+buffer_wipe(struct buffer *buffer)
+{
+	if (buffer->data != NULL)
+		explicit_bzero(buffer->data, buffer->capacity);
+	buffer_free(buffer);
+}
+
 static bool
 grow(struct buffer *buffer, size_t more)
 {

@@ -18,6 +18,8 @@ struct buffer {
 
 /* Leaves the buffer zeroed. */
 void buffer_free(struct buffer *buffer);
+/* The same for one that held a secret. */
+void buffer_wipe(struct buffer *buffer);
 /* Makes room for `more` bytes after len and returns their place, or NULL. len is unchanged. */
 char *buffer_reserve(struct buffer *buffer, size_t more);
 void buffer_add(struct buffer *buffer, struct span bytes);

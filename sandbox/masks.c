@@ -231,14 +231,6 @@ masks_mark_files(struct plan *plan)
 }
 
 static void
-wipe(struct buffer *buffer)
-{
-	if (buffer->data != NULL)
-		explicit_bzero(buffer->data, buffer->len);
-	buffer_free(buffer);
-}
-
-static void
 send_secret(const struct plan *plan, const struct secret *secret)
 {
 	const size_t index =
@@ -251,7 +243,7 @@ send_secret(const struct plan *plan, const struct secret *secret)
 	buffer_add(&record, secret->value);
 	buffer_add_bytes(&record, secret->placeholder, secret->value.len);
 	sidecar_send(plan->proxy, CHANNEL_SECRET, buffer_span(&record));
-	wipe(&record);
+	buffer_wipe(&record);
 }
 
 void
@@ -261,7 +253,7 @@ masks_hand_over(const struct plan *plan)
 		if (secret->placeholder != NULL &&
 		    (secret->file == NULL || secret->file->action == ACTION_REPLACE))
 			send_secret(plan, secret);
-		wipe(&secret->content);
+		buffer_wipe(&secret->content);
 		free(secret->placeholder);
 	}
 	buffer_free(plan->secrets);

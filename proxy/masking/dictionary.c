@@ -97,14 +97,6 @@ dictionary_skip(const struct dictionary *dictionary, struct span text, size_t *f
 	return MIN(at + stride, text.len);
 }
 
-void
-buffer_wipe(struct buffer *buffer)
-{
-	if (buffer->data != NULL)
-		explicit_bzero(buffer->data, buffer->capacity);
-	buffer_free(buffer);
-}
-
 bool
 hosts_include(const struct ruleset *hosts, const struct host *host)
 {

@@ -34,7 +34,5 @@ void dictionary_clear(struct dictionary *dictionary);
  */
 size_t dictionary_skip(const struct dictionary *dictionary, struct span text, size_t *from);
 
-/* Frees a buffer that held a secret. One that ever grew has left copies behind. */
-void buffer_wipe(struct buffer *buffer);
 /* NULL includes every host. */
 bool hosts_include(const struct ruleset *hosts, const struct host *host);
