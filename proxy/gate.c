@@ -35,8 +35,8 @@ policy_of(const struct worker *worker)
 	return worker->server->settings->policy;
 }
 
-static const struct settings *
-settings_of(const struct pass *pass)
+const struct settings *
+pass_settings(const struct pass *pass)
 {
 	return pass->worker->server->settings;
 }
@@ -149,8 +149,8 @@ gate_admit(
 		return NULL;
 	}
 	*pass = (struct pass){ worker, to, verdict, via, .start_time = worker->loop.now };
-	pass->must_see = settings_of(pass)->interception.refuses_opaque_tunnels ||
-	    requests_are_filtered(settings_of(pass)->requests, &to);
+	pass->must_see = pass_settings(pass)->interception.refuses_opaque_tunnels ||
+	    requests_are_filtered(pass_settings(pass)->requests, &to);
 	timer_start(&worker->loop, &pass->lasting, TIMEOUT_LASTING, on_lasting);
 	return pass;
 }
@@ -239,7 +239,7 @@ gate_check_host_field(
 {
 	struct destination inner = { .port = port };
 
-	if (!pass->is_intercepted || settings_of(pass)->interception.allows_other_host)
+	if (!pass->is_intercepted || pass_settings(pass)->interception.allows_other_host)
 		return gate_check_inner(pass, text, host, failure);
 	if (!parse_inner(pass, text, &inner, failure))
 		return false;
@@ -251,7 +251,7 @@ gate_check_host_field(
 bool
 gate_filters_requests(const struct pass *pass, const struct host *inner)
 {
-	const struct request_rules *rules = settings_of(pass)->requests;
+	const struct request_rules *rules = pass_settings(pass)->requests;
 
 	return (pass->must_see && requests_are_filtered(rules, &pass->to)) ||
 	    (!span_equal(host_span(inner), host_span(&pass->to.host)) &&
@@ -298,7 +298,7 @@ gate_check_request(struct pass *pass, const struct host *inner, struct span meth
 			continue;
 		const struct destination to = { *names[i], pass->to.port };
 		const struct verdict verdict =
-		    requests_judge(settings_of(pass)->requests, &to, request);
+		    requests_judge(pass_settings(pass)->requests, &to, request);
 		if (verdict_allows(&verdict))
 			continue;
 		set_refusal(failure, &to, &verdict);
@@ -312,7 +312,7 @@ gate_check_request(struct pass *pass, const struct host *inner, struct span meth
 bool
 gate_would_intercept(const struct pass *pass, const struct host *name)
 {
-	const struct interception *interception = &settings_of(pass)->interception;
+	const struct interception *interception = &pass_settings(pass)->interception;
 	struct rule unused;
 
 	return interception->is_on &&
@@ -325,7 +325,7 @@ gate_would_intercept(const struct pass *pass, const struct host *name)
 static bool
 check_tunnel_count(struct pass *pass, unsigned others, struct failure *failure)
 {
-	const uint32_t limit = settings_of(pass)->interception.max_tunnels;
+	const uint32_t limit = pass_settings(pass)->interception.max_tunnels;
 
 	if (limit == 0 || others < limit)
 		return true;
@@ -432,17 +432,33 @@ pass_destination(const struct pass *pass)
 	return &pass->to;
 }
 
+const char *
+pass_mitm_socket(const struct pass *pass)
+{
+	const struct extras *extras = &pass_settings(pass)->extras;
+	struct rule unused;
+
+	if (extras->mitm_socket == NULL ||
+	    ruleset_match(&extras->mitm_domains, &pass->to.host, pass->to.port, &unused) ==
+		MATCH_NONE)
+		return NULL;
+	return extras->mitm_socket;
+}
+
 enum route
 pass_route(const struct pass *pass)
 {
-	const struct settings *settings = settings_of(pass);
+	const struct settings *settings = pass_settings(pass);
+	const enum route by_http = pass->via == VIA_HTTP ? ROUTE_FORWARD : ROUTE_CONNECT;
 
+	if (pass_mitm_socket(pass) != NULL)
+		return by_http;
 	if (!policy_delegates(settings->policy))
 		return ROUTE_DIRECT;
 	if (settings->socks_proxy_port != 0 &&
 	    (pass->via == VIA_SOCKS || settings->http_proxy_port == 0))
 		return ROUTE_SOCKS;
-	return pass->via == VIA_HTTP ? ROUTE_FORWARD : ROUTE_CONNECT;
+	return by_http;
 }
 
 bool

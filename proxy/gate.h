@@ -9,7 +9,7 @@ struct pass;
 
 enum route {
 	ROUTE_DIRECT,
-	/* By way of a sandbox's external proxy. */
+	/* By way of mitmProxy, or a sandbox's external proxy. */
 	ROUTE_FORWARD, /* plain requests, in absolute form */
 	ROUTE_CONNECT,
 	ROUTE_SOCKS,
@@ -59,7 +59,11 @@ void gate_close(struct pass *pass);
 
 struct worker *pass_worker(const struct pass *pass);
 const struct destination *pass_destination(const struct pass *pass);
+/* Those that admitted it, which hold for as long as it lasts. */
+const struct settings *pass_settings(const struct pass *pass);
 enum route pass_route(const struct pass *pass);
+/* The Unix socket at which the route starts, or NULL. */
+const char *pass_mitm_socket(const struct pass *pass);
 /* Whether the rules need to see every request, so that nothing else may pass. */
 bool pass_must_see(const struct pass *pass);
 bool pass_is_intercepted(const struct pass *pass);

@@ -1,9 +1,11 @@
 #include "sandbox/environment.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
+#include "base/array.h"
 #include "base/report.h"
 
 enum variable_value {
@@ -57,14 +59,21 @@ remove_inherited(void)
 }
 
 static void
+set(const char *name, const char *value)
+{
+	if (setenv(name, value, 1) != 0)
+		fatal("cannot set %s: %m", name);
+}
+
+static void
 set_in_both_cases(const char *name, const char *value)
 {
 	struct buffer lower = { 0 };
 
 	for (const char *letter = name; *letter != '\0'; letter++)
 		buffer_add_u8(&lower, (uint8_t)ascii_lower(*letter));
-	if (setenv(name, value, 1) != 0 || setenv(buffer_string(&lower), value, 1) != 0)
-		fatal("cannot set %s: %m", name);
+	set(name, value);
+	set(buffer_string(&lower), value);
 	buffer_free(&lower);
 }
 
@@ -82,4 +91,37 @@ environment_name_proxy(uint16_t port)
 			set_in_both_cases(variables[i].name, "localhost,127.0.0.1,::1");
 	}
 	buffer_free(&url);
+}
+
+static void
+add_safe_directory(const char *folder, const char *suffix)
+{
+	const char *inherited = getenv("GIT_CONFIG_COUNT");
+	uint64_t count = 0;
+
+	if (inherited != NULL && *inherited != '\0' &&
+	    !span_to_number(span_of(inherited), INT_MAX, &count))
+		fatal("git.safeDirectories: GIT_CONFIG_COUNT is no number; unset it");
+
+	char *key_name = format_string("GIT_CONFIG_KEY_%u", (unsigned)count);
+	char *value_name = format_string("GIT_CONFIG_VALUE_%u", (unsigned)count);
+	char *value = format_string("%s%s", folder, suffix);
+	char *new_count = format_string("%u", (unsigned)count + 1);
+
+	set(key_name, "safe.directory");
+	set(value_name, value);
+	set("GIT_CONFIG_COUNT", new_count);
+	free(key_name);
+	free(value_name);
+	free(value);
+	free(new_count);
+}
+
+void
+environment_trust_repositories(const struct buffer *folders)
+{
+	for (EACH_ITEM(char *, folder, folders)) {
+		add_safe_directory(*folder, "");
+		add_safe_directory(*folder, strcmp(*folder, "/") == 0 ? "*" : "/*");
+	}
 }

@@ -5,6 +5,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/report.h"
 
 enum {
@@ -45,4 +46,27 @@ notices_flush(struct notices *notices)
 		    notices->dropped);
 	buffer_free(&notices->held);
 	notices->dropped = 0;
+}
+
+void
+notices_choose_silences(struct notices *notices, const struct launch *launch)
+{
+	struct buffer line = { 0 };
+
+	for (char *const *word = launch->command; *word != NULL; word++)
+		buffer_printf(&line, "%s%s", word > launch->command ? " " : "", *word);
+	for (EACH_ITEM(const struct silence, silence, &launch->settings->extras.silences))
+		if (strcmp(silence->command, "*") == 0 ||
+		    strstr(buffer_string(&line), silence->command) != NULL)
+			array_add(&notices->silenced, &silence->notice, sizeof(silence->notice));
+	buffer_free(&line);
+}
+
+void
+notices_post_refusal(struct notices *notices, const char *text)
+{
+	for (EACH_ITEM(const char *, part, &notices->silenced))
+		if (strstr(text, *part) != NULL)
+			return;
+	notices_post(notices, text);
 }

@@ -67,6 +67,8 @@ sandbox_run(const struct launch *launch)
 	build_network(launch, &supervisor.proxy);
 	proc_seal_host(supervisor.files.plan.boundary.rules);
 	files_enter(&supervisor.files);
+	environment_trust_repositories(&launch->settings->extras.safe_directories);
+	notices_choose_silences(&supervisor.notices, launch);
 	start_processes(launch, &supervisor);
 	descriptors_release(&inherited);
 

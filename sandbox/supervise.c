@@ -86,7 +86,7 @@ hear_proxy(struct supervisor *supervisor)
 	if (channel_receive(supervisor->proxy.channel, &message) == CHANNEL_CLOSED)
 		return false;
 	if (message.kind == CHANNEL_NOTICE)
-		notices_post(&supervisor->notices, message.text);
+		notices_post_refusal(&supervisor->notices, message.text);
 	else if (message.kind == CHANNEL_READY && supervisor->command.gate >= 0)
 		command_release(&supervisor->command);
 	return true;

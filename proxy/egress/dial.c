@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "proxy/egress/parent.h"
@@ -208,16 +209,14 @@ on_attempt_wake(struct stream *stream)
 
 /* Fails with errno set. */
 static struct stream *
-start_connecting(struct loop *loop, const struct address *address, uint16_t port)
+start_connecting(struct loop *loop, const struct sockaddr *to, socklen_t len)
 {
-	union socket_address to;
-	const socklen_t len = address_to_socket(address, port, &to);
-	const int fd = socket(to.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const int fd = socket(to->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
 	if (fd < 0)
 		return NULL;
 	socket_disable_delay(fd);
-	if (connect(fd, &to.any, len) == 0 || errno == EINPROGRESS)
+	if (connect(fd, to, len) == 0 || errno == EINPROGRESS)
 		return stream_open(loop, fd);
 	const int error = errno;
 	close(fd);
@@ -236,7 +235,9 @@ start_next_attempt(struct dial *dial)
 {
 	while (dial->started < dial->count) {
 		const size_t i = dial->started++;
-		dial->attempts[i] = start_connecting(dial->loop, &dial->addresses[i], dial->port);
+		union socket_address to;
+		const socklen_t len = address_to_socket(&dial->addresses[i], dial->port, &to);
+		dial->attempts[i] = start_connecting(dial->loop, &to.any, len);
 		if (dial->attempts[i] == NULL) {
 			note_connect_error(dial, errno);
 			continue;
@@ -292,7 +293,7 @@ dial_origin(struct dial *dial, struct worker *worker)
 	const struct destination *to = pass_destination(dial->pass);
 	const struct address_list known = to->host.is_address
 	    ? (struct address_list){ &to->host.address, 1 }
-	    : policy_static_addresses(worker->server->settings->policy, &to->host);
+	    : policy_static_addresses(pass_settings(dial->pass)->policy, &to->host);
 
 	dial->port = to->port;
 	dial->lookup.done = on_addresses;
@@ -310,6 +311,25 @@ dial_external_proxy(struct dial *dial, const struct settings *settings)
 	dial->addresses[dial->count++] = loopback_ipv4;
 	dial->addresses[dial->count++] = loopback_ipv6;
 	start_next_attempt(dial);
+}
+
+static void
+dial_mitm_proxy(struct dial *dial, const char *path)
+{
+	struct sockaddr_un to = { .sun_family = AF_UNIX };
+	const bool fits = span_to_string(span_of(path), to.sun_path, sizeof(to.sun_path));
+	struct stream *stream =
+	    fits ? start_connecting(dial->loop, (const struct sockaddr *)&to, sizeof(to)) : NULL;
+
+	if (stream == NULL) {
+		failure_set(&dial->failure, FAILURE_UNREACHABLE, pass_destination(dial->pass),
+		    fits ? "nothing accepts connections at mitmProxy.socketPath"
+			 : "mitmProxy.socketPath is too long for a socket");
+		fail(dial);
+		return;
+	}
+	dial->attempts[dial->started++] = stream;
+	stream_own(stream, on_attempt_wake, dial);
 }
 
 struct dial *
@@ -332,6 +352,8 @@ dial_start(
 	if (request->connected != NULL) {
 		dial->attempts[dial->started++] = request->connected;
 		use_origin(dial, request->connected);
+	} else if (pass_mitm_socket(pass) != NULL) {
+		dial_mitm_proxy(dial, pass_mitm_socket(pass));
 	} else if (pass_route(pass) == ROUTE_DIRECT) {
 		dial_origin(dial, worker);
 	} else {
