@@ -133,7 +133,8 @@ file_objection(const struct judge *judge, const char *path, bool writes)
 		return NULL;
 	if (judge->has_moved && path[0] != '/')
 		return format_string("%s is a relative path after cd", path);
-	if (way_may_be_planted(judge->query, path))
+	/* Even with no path rules: bash takes /dev/tcp/HOST/PORT for a connection. */
+	if (strncmp(path, "/dev/", strlen("/dev/")) == 0 || way_may_be_planted(judge->query, path))
 		return format_string("%s may lead to another file than it seems to", path);
 
 	const struct path_answer answer = query_path(judge->query, path);
