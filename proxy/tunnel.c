@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/report.h"
 #include "proxy/egress/dial.h"
 #include "proxy/http/pool.h"
 #include "proxy/http/server.h"
 #include "proxy/intercept.h"
 #include "proxy/io/closer.h"
 #include "proxy/io/flow.h"
+#include "proxy/io/tls.h"
 #include "proxy/screen.h"
 
 struct tunnel {
@@ -83,6 +85,8 @@ pump(struct flow *flow, struct stream *source, struct stream *sink, const struct
 	if (flow->state != FLOW_OPEN)
 		return;
 	flow_pump(flow, source, sink);
+	if (flow->state == FLOW_ENDED && source->tls != NULL && sink->tls != NULL)
+		tls_mirror_end(source->tls, sink->tls);
 	/* If the other flow is over too, the close that follows says the same. */
 	if (flow->state == FLOW_ENDED && opposite->state == FLOW_OPEN)
 		stream_shutdown(sink);
@@ -192,6 +196,7 @@ on_wake(struct stream *stream)
 
 	if (!tunnel->is_screened && !screen(tunnel))
 		return;
+	INVARIANT(origin != NULL);
 	if (tunnel->is_screened)
 		pump(&tunnel->up, client, origin, &tunnel->down);
 	pump(&tunnel->down, origin, client, &tunnel->up);
@@ -208,6 +213,7 @@ static void
 start_relay(struct tunnel *tunnel, struct stream *origin)
 {
 	tunnel->origin = origin;
+	stream_flush(tunnel->client); /* the answer, ahead of any reset */
 	stream_own(tunnel->client, on_wake, tunnel);
 	if (origin != NULL)
 		stream_own(origin, on_wake, tunnel);

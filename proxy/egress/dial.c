@@ -127,14 +127,10 @@ on_tls_wake(struct stream *stream)
 	}
 }
 
-/* The stream now leads to the origin. With TLS this ends only in a later wake-up. */
+/* Ends only in a later wake-up. */
 static void
-use_origin(struct dial *dial, struct stream *stream)
+start_tls(struct dial *dial, struct stream *stream)
 {
-	if (!dial->is_secure) {
-		succeed(dial, stream);
-		return;
-	}
 	close_attempts(dial, stream);
 	socket_probe_peer(stream->fd);
 	stream_own(stream, on_tls_wake, dial);
@@ -146,6 +142,16 @@ use_origin(struct dial *dial, struct stream *stream)
 	} else if (stream->tls->is_established || stream->failed) {
 		stream_yield(stream);
 	}
+}
+
+/* The stream now leads to the origin. */
+static void
+use_origin(struct dial *dial, struct stream *stream)
+{
+	if (dial->is_secure)
+		start_tls(dial, stream);
+	else
+		succeed(dial, stream);
 }
 
 static void
@@ -331,7 +337,7 @@ dial_start(
 	timer_start(dial->loop, &dial->deadline, TIMEOUT_DIAL, on_deadline);
 	if (request->connected != NULL) {
 		dial->attempts[dial->started++] = request->connected;
-		use_origin(dial, request->connected);
+		start_tls(dial, request->connected);
 	} else if (pass_route(pass) == ROUTE_DIRECT) {
 		dial_origin(dial, worker);
 	} else {

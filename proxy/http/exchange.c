@@ -168,7 +168,7 @@ forward_swapped(struct leg *from, struct leg *to, enum http_part part, struct sw
 	struct buffer bytes = { 0 };
 
 	if (part == PART_BODY)
-		swap_feed(swap, from->body, &bytes);
+		(from->head->status != 0 ? swap_feed_evenly : swap_feed)(swap, from->body, &bytes);
 	else if (part == PART_END)
 		swap_end(swap, &bytes);
 	else if (part == PART_NONE && from->head->framing != FRAMING_LENGTH)
@@ -298,6 +298,10 @@ on_no_response(struct exchange *exchange)
 	if (exchange->passage->kind ==
 	    PASSAGE_TUNNEL) { /* the client knows best whether to try again */
 		exchange->state = EXCHANGE_LAST;
+	} else if (exchange->origin->was_refused && exchange->client->stream == NULL &&
+	    !exchange->may_repeat) {
+		exchange->client->was_refused = true; /* so that it may safely try again */
+		exchange->state = EXCHANGE_CUT;
 	} else if (exchange->may_repeat) {
 		drop_origin(exchange);
 		exchange->search.demand.needs_new = true;

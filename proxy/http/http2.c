@@ -15,6 +15,7 @@ enum {
 	CLIENT_WINDOW = 256 << 10,
 	ORIGIN_WINDOW = 2 << 20,
 	CONNECTION_WINDOW = 32 << 20,
+	MAX_QUEUED_FRAMES = 10000, /* more, and the peer sends without ever reading */
 	GATHER_SIZE = 60 << 10,
 	READS_PER_TURN = 16,
 };
@@ -83,7 +84,8 @@ receive_frames(struct http2 *http)
 		const struct span bytes = stream->input;
 		take_skip(&stream->input, bytes.len);
 		if (nghttp2_session_mem_recv(
-			http->session, (const uint8_t *)bytes.data, bytes.len) < 0)
+			http->session, (const uint8_t *)bytes.data, bytes.len) < 0 ||
+		    nghttp2_session_get_outbound_queue_size(http->session) > MAX_QUEUED_FRAMES)
 			return false;
 	}
 	stream_yield(stream);
@@ -167,6 +169,8 @@ open_session(struct http2 *http)
 		/* A window opens only as the other leg takes the bytes, which is the back-pressure.
 		 */
 		nghttp2_option_set_no_auto_window_update(option, 1);
+		/* Further requests wait in nghttp2 until the origin has named its limit. */
+		nghttp2_option_set_peer_max_concurrent_streams(option, 1);
 		nghttp2_option_set_no_closed_streams(option, 1);
 		nghttp2_option_set_max_send_header_block_length(
 		    option, 2 * (size_t)http->limits->head_bytes);
@@ -225,10 +229,13 @@ http2_retire(struct http2 *http)
 bool
 http2_has_room(const struct http2 *http)
 {
+	const uint32_t limit = http->has_settings
+	    ? nghttp2_session_get_remote_settings(
+		  http->session, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS)
+	    : MAX_STREAMS;
+
 	return !http->is_dead && !http->stream->hung_up &&
-	    nghttp2_session_check_request_allowed(http->session) &&
-	    http->active < nghttp2_session_get_remote_settings(
-			       http->session, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS);
+	    nghttp2_session_check_request_allowed(http->session) && http->active < limit;
 }
 
 struct leg *

@@ -27,4 +27,4 @@ bool http2_has_room(const struct http2 *http);
 struct leg *http2_open(struct http2 *http);
 /* Gives a leg up. A client still gets what was queued; a message left unfinished ends in a reset.
  */
-void http2_release(struct leg *leg);
+void http2_release(struct leg *generic);

@@ -11,7 +11,7 @@ struct http2 {
 	const struct limits *limits;
 	const struct http2_handlers *handlers; /* NULL once retired */
 	void *owner;
-	bool serves_client, is_dead;
+	bool serves_client, is_dead, has_settings;
 	struct link legs, woken;
 	size_t active; /* legs that have had an owner */
 	struct timer due, idle;
@@ -36,6 +36,7 @@ struct http2_leg {
 	/* From the peer. */
 	struct http_head head, trailers;
 	struct fifo in;
+	uint64_t body_len;   /* taken so far */
 	bool has_head;	     /* one that has not been taken */
 	bool has_final_head; /* so further fields are trailers */
 	bool has_ended, expects_no_body;

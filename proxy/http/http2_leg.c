@@ -127,7 +127,7 @@ on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *owner)
 {
 	struct http2_leg *leg = find_leg(session, frame->hd.stream_id);
 
-	(void)owner;
+	((struct http2 *)owner)->has_settings |= frame->hd.type == NGHTTP2_SETTINGS;
 	if (leg == NULL || (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA))
 		return 0;
 	if (frame->hd.type == NGHTTP2_HEADERS)
@@ -212,6 +212,7 @@ on_stream_close(nghttp2_session *session, int32_t id, uint32_t code, void *owner
 	if (leg != NULL) {
 		leg->is_closed = true;
 		leg->close_code = code;
+		leg->leg.was_refused = code == NGHTTP2_REFUSED_STREAM;
 		http2_mark(leg);
 	}
 	return 0;
@@ -297,6 +298,7 @@ static enum http_part
 take_body(struct http2_leg *leg)
 {
 	leg->leg.body = fifo_take(&leg->in, PART_SIZE);
+	leg->body_len += leg->leg.body.len;
 	if (!leg->is_closed && !leg->has_ended) {
 		nghttp2_session_consume_stream(leg->http->session, leg->id, leg->leg.body.len);
 		http2_schedule(leg->http);
@@ -320,6 +322,10 @@ receive(struct leg *generic)
 		return PART_END;
 	if (!leg->is_closed)
 		return PART_NONE;
+	head_free(&leg->trailers); /* any that came are incomplete */
+	/* A response of the length that it announced is whole, even if its origin is gone. */
+	if (leg->head.status >= 200 && leg->head.has_length && leg->body_len == leg->head.length)
+		return PART_END;
 	if (!leg->has_final_head && leg->close_code == NGHTTP2_REFUSED_STREAM)
 		return PART_CLOSED;
 	note_error(leg, 400, "the stream was reset");
@@ -396,10 +402,19 @@ send_end(struct leg *generic, const struct http_head *trailers)
 	resume(leg);
 }
 
+/* A client's stream that ended well on both sides may still hold the last of its request. */
+static bool
+has_failed(const struct http2_leg *leg)
+{
+	return leg->is_closed &&
+	    !(leg->http != NULL && leg->http->serves_client && !leg->http->is_dead &&
+		leg->has_ended && leg->end_is_sent);
+}
+
 static bool
 is_congested(struct leg *generic)
 {
-	return leg_of(generic)->is_closed || fifo_len(&leg_of(generic)->out) >= PART_SIZE;
+	return has_failed(leg_of(generic)) || fifo_len(&leg_of(generic)->out) >= PART_SIZE;
 }
 
 static enum io
@@ -407,7 +422,7 @@ flush(struct leg *generic)
 {
 	const struct http2_leg *leg = leg_of(generic);
 
-	if (leg->is_closed)
+	if (has_failed(leg))
 		return IO_FAILED;
 	return fifo_len(&leg->out) > 0 || leg->end_is_queued != leg->end_is_sent ? IO_WAIT
 										 : IO_DONE;
@@ -416,7 +431,7 @@ flush(struct leg *generic)
 static enum leg_state
 state(const struct leg *generic)
 {
-	return leg_of(generic)->is_closed ? LEG_FAILED : LEG_OPEN;
+	return has_failed(leg_of(generic)) ? LEG_FAILED : LEG_OPEN;
 }
 
 struct http2_leg *
@@ -466,8 +481,10 @@ http2_release(struct leg *generic)
 		resume(leg);
 		return;
 	}
+	const uint32_t code =
+	    generic->was_refused ? NGHTTP2_REFUSED_STREAM : NGHTTP2_INTERNAL_ERROR;
 	if (!leg->is_closed && leg->id > 0 && !(leg->has_ended && leg->end_is_sent))
 		nghttp2_submit_rst_stream(leg->http->session, 0, leg->id,
-		    leg->http->serves_client ? NGHTTP2_INTERNAL_ERROR : NGHTTP2_CANCEL);
+		    leg->http->serves_client ? code : NGHTTP2_CANCEL);
 	http2_leg_free(leg);
 }

@@ -38,4 +38,5 @@ struct leg {
 	struct http_head *head, *trailers;
 	struct span body;
 	struct http_error error;
+	bool was_refused; /* in HTTP/2: the request was certainly not processed */
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netinet/tcp.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 enum io
@@ -66,6 +67,12 @@ send_some(struct stream *stream, struct send_queue *queue, struct span *bytes)
 		stream->meter->sent += sent;
 	if (sent < queued.len) {
 		queue->sent += sent;
+		/* A queue that is topped up may never run empty. */
+		if (queue->sent >= queued.len - sent) {
+			queue->bytes.len = queued.len - sent;
+			memmove(queue->bytes.data, queued.data + sent, queue->bytes.len);
+			queue->sent = 0;
+		}
 		return;
 	}
 	take_skip(bytes, sent - queued.len);

@@ -141,6 +141,12 @@ tls_has_protocol(const struct tls *tls)
 	return agreed_protocol(tls).len > 0;
 }
 
+void
+tls_mirror_end(const struct tls *source, struct tls *sink)
+{
+	SSL_set_quiet_shutdown(sink->ssl, BIO_eof(SSL_get_rbio(source->ssl)));
+}
+
 static void
 send_sealed(struct stream *stream)
 {

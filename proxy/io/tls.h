@@ -25,6 +25,9 @@ bool tls_start(struct stream *stream, SSL *ssl);
 bool tls_speaks_http2(const struct tls *tls);
 bool tls_has_protocol(const struct tls *tls);
 
+/* If the source ended without close_notify, the sink will too, so that its peer can tell. */
+void tls_mirror_end(const struct tls *source, struct tls *sink);
+
 /* For stream.c. */
 void tls_advance(struct stream *stream);
 enum io tls_read(struct stream *stream, char *into, size_t size, size_t *len);

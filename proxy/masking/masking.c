@@ -43,11 +43,13 @@ is_encoded(const struct http_head *head)
 	return false;
 }
 
+/* Neither in pieces nor compressed, since a secret could be found in neither. */
 static void
-ask_for_no_compression(struct http_head *request)
+ask_for_whole_text(struct http_head *request)
 {
 	static const char *const dropped[] = { "accept-encoding", "sec-websocket-extensions",
-		"a-im", "available-dictionary", NULL };
+		"a-im", "available-dictionary", "range", "if-range", "request-range", "x-ms-range",
+		NULL };
 	/* Without these, a server may answer in the request's own encoding. */
 	static const char *const narrowed[] = { "grpc-accept-encoding", "connect-accept-encoding",
 		NULL };
@@ -146,7 +148,7 @@ masking_start(
 		    (request->upgrade.len == 0 || request->framing != FRAMING_NONE),
 		.is_head = span_equal(request->method, SPAN("HEAD")),
 	};
-	ask_for_no_compression(request);
+	ask_for_whole_text(request);
 	if (request->fields.failed || (injects && !inject_in_fields(masking, request))) {
 		masking_free(masking);
 		return NULL;
@@ -187,6 +189,8 @@ masking_hide_in_head(struct masking *masking, struct http_head *head)
 		if (swap_finds(swap, field->name))
 			field->kind = FIELD_HOP_BY_HOP;
 	}
+	if (head->status == 206)
+		return "the response is partial, so it cannot be searched for secrets";
 	if (is_followed_by_content(masking, head) && is_encoded(head))
 		return "the response is compressed, so it cannot be searched for secrets";
 	return NULL;

@@ -105,6 +105,7 @@ void
 swap_clear(struct swap *swap)
 {
 	buffer_wipe(&swap->held);
+	buffer_free(&swap->delayed);
 	swap->released = 0;
 }
 
@@ -146,11 +147,42 @@ swap_feed(struct swap *swap, struct span bytes, struct buffer *out)
 	pass(swap, bytes, true, out);
 }
 
+static void
+release_delayed(struct swap *swap, struct buffer *out)
+{
+	buffer_add(out, buffer_span(&swap->delayed));
+	swap->delayed.len = 0;
+}
+
+void
+swap_feed_evenly(struct swap *swap, struct span bytes, struct buffer *out)
+{
+	const size_t longest =
+	    MAX(swap->words->longest, swap->own_words != NULL ? swap->own_words->longest : 0);
+	const size_t start = out->len;
+	size_t run = 0;
+
+	while (run < MIN(bytes.len, longest) && bytes.data[bytes.len - 1 - run] > ' ')
+		run++;
+	swap->run = MIN(longest, run == bytes.len ? swap->run + run : run);
+	release_delayed(swap, out);
+	pass(swap, bytes, true, out);
+
+	const size_t held = swap->held.len - swap->released;
+	const size_t more = MIN(swap->run - MIN(held, swap->run), out->len - start);
+	if (more == 0)
+		return;
+	out->len -= more;
+	buffer_add_bytes(&swap->delayed, out->data + out->len, more);
+	out->failed |= swap->delayed.failed;
+}
+
 void
 swap_pause(struct swap *swap, struct buffer *out)
 {
 	struct span tail = buffer_span(&swap->held);
 
+	release_delayed(swap, out);
 	if (tail.len == swap->released || tail.len > MAX_RELEASED)
 		return;
 	take_skip(&tail, swap->released);
@@ -161,5 +193,6 @@ swap_pause(struct swap *swap, struct buffer *out)
 void
 swap_end(struct swap *swap, struct buffer *out)
 {
+	release_delayed(swap, out);
 	pass(swap, SPAN(""), false, out);
 }

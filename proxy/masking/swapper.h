@@ -10,7 +10,9 @@ struct swap {
 	const struct dictionary *own_words; /* more of them, or NULL */
 	const struct host *host;	    /* may be NULL if no word has hosts */
 	struct buffer held;
-	size_t released; /* how many of the held bytes a pause has let go */
+	struct buffer delayed; /* swapped already, and kept back by swap_feed_evenly */
+	size_t run;	       /* of visible characters, at the end of the input */
+	size_t released;       /* how many of the held bytes a pause has let go */
 };
 
 /* Wipes and frees what is held. */

@@ -252,3 +252,35 @@ Test(masking, an_encoded_body_is_withheld)
 		CHECK((masking_hide_in_head(masking, &response) != NULL) == row->is_withheld);
 	}
 }
+
+Test(masking, no_range_is_asked_for_or_passed_on)
+{
+	const struct host host = host_named("a.test");
+
+	head_add_field(&request, SPAN("Range"), SPAN("bytes=0-3"));
+	masking = masking_start(secrets, &host, &request, true);
+	cr_assert(!field_is_forwarded(&head_fields(&request)[0]));
+	response.status = 200;
+	cr_assert_null(masking_hide_in_head(masking, &response));
+	response.status = 206;
+	check_contains(masking_hide_in_head(masking, &response), "partial");
+}
+
+Test(masking, what_is_held_back_does_not_tell_a_right_guess_from_a_wrong_one)
+{
+	static const char *const guesses[] = { "a --tok_to", "a --tok_ta", "a --" REAL_A };
+	static const char *const wholes[] = { "a --tok_to", "a --tok_ta", "a --" FAKE_A };
+	const struct host host = host_named("a.test");
+
+	for (size_t i = 0; i < COUNT_OF(guesses); i++) {
+		struct buffer out = { 0 };
+
+		masking_free(masking);
+		masking = masking_start(secrets, &host, &request, true);
+		for (struct span rest = span_of(guesses[i]), byte; take_span(&rest, 1, &byte);)
+			swap_feed_evenly(masking_downward(masking), byte, &out);
+		check_equal(buffer_string(&out), "a ");
+		swap_end(masking_downward(masking), &out);
+		check_equal(keep_buffer(&out).data, wholes[i]);
+	}
+}
