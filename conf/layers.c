@@ -172,6 +172,12 @@ layers_read_named_file(struct loader *loader, const char *path, struct buffer *t
 	}
 	if (!read_file(loader, path, false, text))
 		return false;
+	if (text->len == 0) {
+		loader_error(loader,
+		    "%s is empty, as after a failed download; if that is meant, put a # in it",
+		    path);
+		return false;
+	}
 	if (span_contains(buffer_span(text), SPAN("\0"))) {
 		loader_error(loader, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
 		return false;

@@ -183,6 +183,8 @@ SCENARIO(lists, a_list_is_read_as_people_keep_it_and_cannot_be_changed)
 	CHECK(shell("weir run -c 'echo e.test >>allow.txt'").status != 0);
 	write_file("hosts", "a.test\nb.test c.test\n");
 	check_launch_refused("", "hosts: line 2");
+	write_file("hosts", "");
+	check_launch_refused("", "is empty");
 	shell_ok("rm hosts");
 	check_launch_refused("", "deniedDomainFiles");
 }
