@@ -13,6 +13,7 @@ enum channel_kind {
 	/* To the proxy, with one descriptor. Sockets are non-blocking. */
 	CHANNEL_SETTINGS,	  /* from settings_export */
 	CHANNEL_LOG,		  /* where events go */
+	CHANNEL_CONTROL,	  /* --control-fd, which may block */
 	CHANNEL_PROXY_LISTENER,	  /* speaks HTTP and SOCKS */
 	CHANNEL_CAPTURE_LISTENER, /* getsockname gives each connection's destination */
 	CHANNEL_DNS_SOCKET, /* UDP; a reply carries its query's control data, such as pktinfo */

@@ -8,3 +8,10 @@ target_link_libraries(weir PRIVATE PkgConfig::cjson ${CMAKE_DL_LIBS})
 target_include_directories(weir SYSTEM PRIVATE ${psl_INCLUDE_DIRS})
 target_sources(weir PRIVATE exclusions.c planted.c script.c)
 install(TARGETS weir DESTINATION ${WEIR_BINDIR})
+
+# Called through this link, which is off PATH, weir takes srt's command line.
+target_sources(weir PRIVATE srt.c)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${WEIR_LIBEXECDIR})
+file(RELATIVE_PATH weir_from_libexec /${WEIR_LIBEXECDIR} /${WEIR_BINDIR}/weir)
+file(CREATE_LINK ${weir_from_libexec} ${PROJECT_BINARY_DIR}/${WEIR_LIBEXECDIR}/srt SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/${WEIR_LIBEXECDIR}/srt DESTINATION ${WEIR_LIBEXECDIR})

@@ -5,6 +5,7 @@ int command_ca(int argc, char *argv[]);
 int command_check(int argc, char *argv[]);
 int command_proxy(int argc, char *argv[]);
 int command_run(int argc, char *argv[]);
+int command_srt(int argc, char *argv[]);
 
 /* The absolute path of weir-proxy, found relative to this program. Fatal if it is not there. */
 const char *proxy_program(void);

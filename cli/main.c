@@ -30,6 +30,8 @@ print_usage(FILE *stream)
 int
 main(int argc, char *argv[])
 {
+	if (argc > 0 && strcmp(basename(argv[0]), "srt") == 0)
+		return command_srt(argc, argv);
 	set_fatal_status(EXIT_USAGE);
 	if (argc < 2) {
 		print_usage(stderr);

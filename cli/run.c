@@ -6,7 +6,7 @@
 #include "base/report.h"
 #include "cli/commands.h"
 #include "cli/exclusions.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/control.h"
 
 enum {
 	OPTION_LOG = OPTION_OWN,
@@ -53,6 +53,7 @@ show_help(void)
 	    "      --publish [HOSTPORT:]PORT\n"
 	    "                          let the host's loopback reach a server inside; repeatable\n"
 	    "      --isolation KIND    auto or namespaces\n"
+	    "      --control-fd N      read new settings from descriptor N, one on each line\n"
 	    "      --log FILE          append an event for each verdict, as JSON Lines\n"
 	    "  -q, --quiet             print no notices\n"
 	    "  -h, --help              show this help\n",
@@ -121,7 +122,7 @@ read_options(int argc, char *argv[], struct launch *launch, struct policy_option
 			launch->network_only = true;
 			break;
 		default:
-			fatal("--control-fd is not supported by this version; leave it out");
+			control_claim(launch, optarg);
 		}
 	}
 	return script;

@@ -18,7 +18,8 @@ struct pass {
 	struct destination to;
 	struct verdict verdict;
 	enum via via;
-	uint64_t id; /* 0 until an event needs one */
+	struct edition *edition; /* NULL for the settings of the start */
+	uint64_t id;		 /* 0 until an event needs one */
 	uint64_t start_time;
 	const char *error;
 	struct host *server_name; /* if that is the name of the pass */
@@ -32,13 +33,19 @@ struct pass {
 static const struct policy *
 policy_of(const struct worker *worker)
 {
-	return worker->server->settings->policy;
+	return server_live_settings(worker->server)->policy;
 }
 
 const struct settings *
 pass_settings(const struct pass *pass)
 {
-	return pass->worker->server->settings;
+	return pass->edition != NULL ? pass->edition->settings : pass->worker->server->settings;
+}
+
+uint64_t
+pass_edition(const struct pass *pass)
+{
+	return pass->edition != NULL ? pass->edition->serial : 0;
 }
 
 static uint64_t
@@ -148,7 +155,10 @@ gate_admit(
 		failure_from_errno(failure, &to, ENOMEM);
 		return NULL;
 	}
-	*pass = (struct pass){ worker, to, verdict, via, .start_time = worker->loop.now };
+	*pass = (struct pass){ worker, to, verdict, via, worker->server->editions,
+		.start_time = worker->loop.now };
+	if (pass->edition != NULL)
+		pass->edition->pass_count++;
 	pass->must_see = pass_settings(pass)->interception.refuses_opaque_tunnels ||
 	    requests_are_filtered(pass_settings(pass)->requests, &to);
 	timer_start(&worker->loop, &pass->lasting, TIMEOUT_LASTING, on_lasting);
@@ -192,7 +202,7 @@ gate_check_address(const struct pass *pass, const struct address *address, struc
 		    "the address guard cannot list this host's addresses");
 		return false;
 	}
-	const struct verdict verdict = policy_judge_address(policy_of(worker), &pass->to,
+	const struct verdict verdict = policy_judge_address(pass_settings(pass)->policy, &pass->to,
 	    &pass->verdict, address, interfaces_have(&worker->interfaces, address));
 	if (!verdict_allows(&verdict))
 		set_refusal(failure, &pass->to, &verdict);
@@ -229,7 +239,8 @@ gate_check_inner(struct pass *pass, struct span text, struct host *host, struct 
 	if (destination_equal(&inner, &pass->to))
 		return true;
 
-	const struct verdict verdict = policy_judge_inner(policy_of(pass->worker), &pass->to, host);
+	const struct verdict verdict =
+	    policy_judge_inner(pass_settings(pass)->policy, &pass->to, host);
 	return verdict_allows(&verdict) || refuse_inner(pass, &inner, &verdict, failure);
 }
 
@@ -416,6 +427,8 @@ gate_close(struct pass *pass)
 	log_pass(pass, true);
 	if (pass->is_intercepted)
 		atomic_fetch_sub(&pass->worker->server->intercepted_count, 1);
+	if (pass->edition != NULL)
+		pass->edition->pass_count--;
 	free(pass->server_name);
 	free(pass);
 }

@@ -61,6 +61,8 @@ struct worker *pass_worker(const struct pass *pass);
 const struct destination *pass_destination(const struct pass *pass);
 /* Those that admitted it, which hold for as long as it lasts. */
 const struct settings *pass_settings(const struct pass *pass);
+/* Equal for passes of the same settings. */
+uint64_t pass_edition(const struct pass *pass);
 enum route pass_route(const struct pass *pass);
 /* The Unix socket at which the route starts, or NULL. */
 const char *pass_mitm_socket(const struct pass *pass);

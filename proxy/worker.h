@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "proxy/edition.h"
 #include "proxy/egress/interfaces.h"
 #include "proxy/egress/resolver.h"
 #include "proxy/events.h"
@@ -10,7 +11,7 @@
 #include "proxy/secure.h"
 
 struct server {
-	const struct settings *settings;
+	const struct settings *settings; /* those of the start */
 	unsigned connection_limit;
 	atomic_uint client_count, intercepted_count;
 	atomic_uint_least64_t last_event_id;
@@ -20,8 +21,9 @@ struct server {
 	struct roots *roots;
 	/* The proxy of a sandbox has these, and one worker. Elsewhere they are NULL. */
 	struct synthetic *synthetic;
-	struct secrets *secrets; /* NULL without any too */
-	struct notices *notices; /* NULL with --quiet too */
+	struct edition *editions; /* NULL until --control-fd brings one */
+	struct secrets *secrets;  /* NULL without any too */
+	struct notices *notices;  /* NULL with --quiet too */
 };
 
 struct worker {
@@ -48,4 +50,11 @@ static inline struct worker *
 worker_of(const struct stream *stream)
 {
 	return CONTAINER_OF(stream->loop, struct worker, loop);
+}
+
+/* The settings that judge a new connection. */
+static inline const struct settings *
+server_live_settings(const struct server *server)
+{
+	return server->editions != NULL ? server->editions->settings : server->settings;
 }

@@ -1,5 +1,5 @@
 add_library(weir_sandbox STATIC
-  command.c descriptors.c environment.c filter.c firewall.c init.c isolation.c job.c landlock.c
+  command.c control.c descriptors.c environment.c filter.c firewall.c init.c isolation.c job.c landlock.c
   masks.c namespaces.c netlink.c network.c notices.c privileges.c proc.c publish.c routes.c sandbox.c
   sidecar.c sockets.c supervise.c
   broker/broker.c broker/caller.c broker/peers.c broker/signals.c broker/sockets.c broker/task.c

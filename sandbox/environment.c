@@ -93,6 +93,31 @@ environment_name_proxy(uint16_t port)
 	buffer_free(&url);
 }
 
+void
+environment_name_proxy_as_srt(uint16_t port)
+{
+	char *url = format_string("http://127.0.0.1:%u", port);
+
+	set("SANDBOX_RUNTIME", "1");
+	set("DOCKER_HTTP_PROXY", url);
+	set("DOCKER_HTTPS_PROXY", url);
+	set("CLOUDSDK_PROXY_TYPE", "http");
+	set("CLOUDSDK_PROXY_ADDRESS", "127.0.0.1");
+	set("CLOUDSDK_PROXY_PORT", strrchr(url, ':') + 1);
+	free(url);
+}
+
+void
+environment_choose_tmp_as_srt(void)
+{
+	const char *folder = getenv("CLAUDE_CODE_TMPDIR");
+
+	if (folder == NULL || *folder == '\0')
+		folder = getenv("CLAUDE_TMPDIR");
+	if (folder != NULL && access(folder, W_OK | X_OK) == 0)
+		set("TMPDIR", folder);
+}
+
 static void
 add_safe_directory(const char *folder, const char *suffix)
 {

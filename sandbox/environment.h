@@ -4,5 +4,9 @@
 
 /* Points the caller's proxy variables at this port of 127.0.0.1, whatever they named before. */
 void environment_name_proxy(uint16_t port);
+/* After that, adds the variables that only srt sets. */
+void environment_name_proxy_as_srt(uint16_t port);
+/* Inside the sandbox's view: heeds the caller's choice of TMPDIR, if that can be written. */
+void environment_choose_tmp_as_srt(void);
 /* Has git take these folders, and those below, as safe whoever owns them. Of char *. */
 void environment_trust_repositories(const struct buffer *folders);

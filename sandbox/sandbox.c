@@ -12,6 +12,7 @@
 
 #include <unistd.h>
 
+#include "sandbox/control.h"
 #include "sandbox/descriptors.h"
 #include "sandbox/environment.h"
 #include "sandbox/masks.h"
@@ -29,8 +30,12 @@ build_network(const struct launch *launch, const struct sidecar *proxy)
 	sidecar_give(proxy, CHANNEL_DNS_SOCKET, network.dns_socket);
 	for (size_t i = 0; i < network.family_count; i++)
 		sidecar_give(proxy, CHANNEL_CAPTURE_LISTENER, network.capture_listeners[i]);
+	if (launch->control_fd != 0)
+		sidecar_give(proxy, CHANNEL_CONTROL, launch->control_fd);
 	sidecar_tell(proxy, CHANNEL_START);
 	environment_name_proxy(network.proxy_port);
+	if (launch->settings->is_srt)
+		environment_name_proxy_as_srt(network.proxy_port);
 }
 
 static void
@@ -57,6 +62,7 @@ sandbox_run(const struct launch *launch)
 	/* On the host. The proxy loads while the rest goes on. */
 	struct buffer inherited = descriptors_vet_inherited(launch->quiet);
 	struct buffer secrets = masks_collect(launch);
+	control_withhold(launch, &inherited);
 	job_prepare(&supervisor.job);
 	sidecar_start(&supervisor.proxy, launch);
 	publisher_listen(&supervisor.publisher, &launch->publications);
@@ -67,6 +73,8 @@ sandbox_run(const struct launch *launch)
 	build_network(launch, &supervisor.proxy);
 	proc_seal_host(supervisor.files.plan.boundary.rules);
 	files_enter(&supervisor.files);
+	if (launch->settings->is_srt)
+		environment_choose_tmp_as_srt();
 	environment_trust_repositories(&launch->settings->extras.safe_directories);
 	notices_choose_silences(&supervisor.notices, launch);
 	start_processes(launch, &supervisor);

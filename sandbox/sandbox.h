@@ -21,6 +21,8 @@ struct launch {
 	const char *proxy_program;
 	const char *log_path;	    /* or NULL */
 	struct buffer publications; /* of struct publication */
+	int control_fd;		    /* 0 for none */
+	const char *control_path;   /* if that is a named pipe */
 	bool quiet, ssh_agent, private_tmp, network_only;
 	bool is_dry; /* only planned, so nothing may be made on the host */
 };

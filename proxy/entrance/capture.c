@@ -31,7 +31,7 @@ entrance_capture(struct stream *client)
 		return;
 	}
 	host_from_address(&address, &to.host);
-	prefer_localhost(worker->server->settings->policy, &to);
+	prefer_localhost(server_live_settings(worker->server)->policy, &to);
 
 	struct pass *pass = gate_admit(worker, VIA_CAPTURE, &to, &failure);
 	if (pass != NULL)

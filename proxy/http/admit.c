@@ -116,7 +116,7 @@ is_read(const struct http_head *request)
 static bool
 admit_target(struct passage *passage, struct leg *client, struct admission *admission)
 {
-	const struct request_rules *rules = pass_worker(passage->pass)->server->settings->requests;
+	const struct request_rules *rules = pass_settings(passage->pass)->requests;
 	struct http_head *request = client->head;
 	struct failure failure;
 

@@ -316,7 +316,7 @@ on_no_response(struct exchange *exchange)
 static bool
 edit_fields(struct exchange *exchange, struct http_head *head)
 {
-	const struct request_rules *rules = server_of(exchange)->settings->requests;
+	const struct request_rules *rules = server_live_settings(server_of(exchange))->requests;
 
 	for (size_t i = 0; requests_strip_any_field(rules) && i < head_field_count(head); i++) {
 		struct http_field *field = &head_fields(head)[i];

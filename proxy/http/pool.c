@@ -90,6 +90,7 @@ upstream_new(struct stream *stream, const struct pass *pass)
 	if (upstream != NULL) {
 		upstream->worker = pass_worker(pass);
 		upstream->to = *pass_destination(pass);
+		upstream->edition = pass_edition(pass);
 		if (stream->tls != NULL)
 			upstream->proven = *pass_name(pass);
 		if (stream->tls == NULL || !tls_speaks_http2(stream->tls)) {
@@ -151,7 +152,8 @@ pool_take(const struct pass *pass, const struct demand *demand)
 	const struct span name = pass_is_intercepted(pass) ? host_span(pass_name(pass)) : SPAN("");
 
 	for (EACH_POOLED(pooled, pass)) {
-		if (!span_equal(host_span(&pooled->proven), name) || !meets(pooled, demand))
+		if (pooled->edition != pass_edition(pass) ||
+		    !span_equal(host_span(&pooled->proven), name) || !meets(pooled, demand))
 			continue;
 		if (pooled->shared == NULL) {
 			unlink_upstream(pooled);

@@ -8,6 +8,7 @@
 struct upstream {
 	struct worker *worker;
 	struct destination to;
+	uint64_t edition;     /* of the settings whose guard and route it followed */
 	struct host proven;   /* the name that TLS verified; empty in cleartext */
 	struct http2 *shared; /* stays in the pool, which owns it; NULL for HTTP/1.1 */
 	struct http1 http;

@@ -13,6 +13,7 @@
 #include "proxy/masking/secrets.h"
 #include "proxy/notices.h"
 #include "proxy/program/ca.h"
+#include "proxy/program/control.h"
 #include "proxy/program/program.h"
 #include "proxy/tunnel.h"
 
@@ -29,6 +30,7 @@ struct sandbox {
 	struct synthetic synthetic;
 	struct notices notices;
 	struct stub stub;
+	struct control control;
 	struct timer drain;
 	uint64_t drain_deadline;
 };
@@ -135,6 +137,8 @@ take_descriptor(struct sandbox *sandbox, const struct channel_message *message)
 		take_secret(&sandbox->server, message);
 	else if (message->kind == CHANNEL_LOG)
 		sandbox->server.log.fd = fd;
+	else if (message->kind == CHANNEL_CONTROL)
+		control_start(&sandbox->control, sandbox->worker, fd);
 	else if (message->kind == CHANNEL_DNS_SOCKET)
 		stub_start(&sandbox->stub, sandbox->worker, fd);
 	else
@@ -178,7 +182,9 @@ serve_sandbox(const struct proxy_options *options, int stop_fd)
 		worker_run(sandbox.worker);
 	}
 	if (sandbox.worker != NULL) {
+		control_stop(&sandbox.control);
 		worker_free(sandbox.worker);
+		editions_free(&sandbox.server.editions);
 		secrets_free(sandbox.server.secrets);
 		ca_free(&sandbox.server);
 		settings_free(sandbox.settings);

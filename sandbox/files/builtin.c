@@ -19,7 +19,8 @@ static const char *const project_files[] = {
 	".ripgreprc", ".vscode", ".zprofile", ".zshrc", NULL,
 };
 static const char *const more_home_files[] = {
-	".bash_aliases", ".bash_login", ".bash_logout", ".zlogin", ".zshenv", NULL,
+	".bash_aliases", ".bash_login", ".bash_logout", ".srt-settings.json", ".zlogin", ".zshenv",
+	NULL,
 };
 static const char *const claude_files[] = {
 	"agents", "commands", "hooks", "settings.json", "settings.local.json", "skills", NULL,
@@ -49,12 +50,19 @@ protect_all(
 		protect(plan, folder, *names, placeholder);
 }
 
+/* srt leaves the credential stores open. */
+static unsigned
+store_mark(const struct plan *plan)
+{
+	return plan->launch->settings->is_srt ? 0 : MARK_STORE;
+}
+
 /* Some name programs to run, so they are held even if absent, where that takes no new folders. */
 static void
 hide_all(
     struct plan *plan, struct node *folder, const char *const names[], enum placeholder placeholder)
 {
-	for (; folder != NULL && *names != NULL; names++)
+	for (; folder != NULL && store_mark(plan) != 0 && *names != NULL; names++)
 		tree_protect(&plan->tree, folder, *names, MARK_STORE,
 		    strchr(*names, '/') == NULL ? placeholder : PLACEHOLDER_NONE);
 }
@@ -74,7 +82,8 @@ find_folder(struct plan *plan, char *path)
 static void
 mark_ssh(struct plan *plan, struct node *home)
 {
-	struct node *ssh = tree_protect(&plan->tree, home, ".ssh", MARK_STORE, PLACEHOLDER_LINK);
+	struct node *ssh = tree_protect(&plan->tree, home, ".ssh", store_mark(plan),
+	    store_mark(plan) != 0 ? PLACEHOLDER_LINK : PLACEHOLDER_NONE);
 
 	if (ssh == NULL || ssh->type != NODE_FOLDER)
 		return;
@@ -142,6 +151,9 @@ mark_own_files(struct plan *plan)
 	protect_own_file(plan, program);
 	protect_own_file(plan, plan->launch->proxy_program);
 	protect_own_file(plan, plan->launch->log_path);
+	if (plan->launch->control_path != NULL)
+		tree_protect(&plan->tree, plan->workdir, plan->launch->control_path, MARK_SEALED,
+		    PLACEHOLDER_NONE);
 	for (EACH_ITEM(char *, path, &plan->rules->settings_files))
 		protect_own_file(plan, *path);
 	free(program);

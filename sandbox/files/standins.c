@@ -222,6 +222,6 @@ standins_mark(struct plan *plan)
 	mark_name_service(&plan->tree);
 	if (geteuid() != 0)
 		mark_ssh_includes(&plan->tree);
-	if (plan->home != NULL)
+	if (plan->home != NULL && !plan->launch->settings->is_srt)
 		mark_npmrc(plan);
 }

@@ -35,7 +35,7 @@ SCENARIO(launch, bad_options_are_named)
 	static const char *const cases[][2] = {
 		{ "--isolation seccomp", "--isolation seccomp is not supported" },
 		{ "--isolation chroot", "expected auto or namespaces" },
-		{ "--control-fd 3", "--control-fd is not supported" },
+		{ "--control-fd 2", "--control-fd 2" },
 		{ "--ssh-agent", "SSH_AUTH_SOCK" },
 		{ "--bogus", "--bogus" },
 		{ "--publish 0", "--publish 0:" },
