@@ -357,13 +357,9 @@ dial_start(
 	timer_start(dial->loop, &dial->deadline, TIMEOUT_DIAL, on_deadline);
 	if (request->connected != NULL) {
 		dial->attempts[dial->started++] = request->connected;
-<<<<<<< HEAD
-		use_origin(dial, request->connected);
+		start_tls(dial, request->connected);
 	} else if (pass_mitm_socket(pass) != NULL) {
 		dial_mitm_proxy(dial, pass_mitm_socket(pass));
-=======
-		start_tls(dial, request->connected);
->>>>>>> origin/main
 	} else if (pass_route(pass) == ROUTE_DIRECT) {
 		dial_origin(dial, worker);
 	} else {
