@@ -144,6 +144,9 @@ command_run(int argc, char *argv[])
 		fatal("no command to run; see `weir run --help`");
 	if (script != NULL && optind < argc)
 		fatal("-c takes the whole command as one word, but `%s` follows it", argv[optind]);
+	if (launch.control_fd != 0 && policy.reads_claude)
+		fatal("--control-fd cannot go with --claude: a line would replace the managed "
+		      "settings");
 	launch.command = script != NULL ? shell : &argv[optind];
 	launch.proxy_program = proxy_program();
 	launch.settings = settings_load(&policy, SETTINGS_FOR_SANDBOX);

@@ -141,6 +141,7 @@ SCENARIO(claude, managed_path_rules_cannot_be_lifted)
 	check_cannot(&sandbox, "read ~/kept/b");
 	close_sandbox(&sandbox);
 	check_launch_refused("--claude --network-only", "managed");
+	check_launch_refused("--claude --control-fd 3 3< <(:)", "managed");
 }
 
 SCENARIO(claude, a_higher_scope_can_lock_a_trusted_project_out)
