@@ -7,6 +7,8 @@ target_sources(weir PRIVATE check.c
 target_link_libraries(weir PRIVATE PkgConfig::cjson ${CMAKE_DL_LIBS})
 target_include_directories(weir SYSTEM PRIVATE ${psl_INCLUDE_DIRS})
 target_sources(weir PRIVATE exclusions.c planted.c script.c)
+target_sources(weir PRIVATE explain.c foresee.c print.c ../proxy/wire/target.c
+  prove.c prove_attempt.c prove_hosts.c prove_origin.c prove_paths.c)
 install(TARGETS weir DESTINATION ${WEIR_BINDIR})
 
 # Called through this link, which is off PATH, weir takes srt's command line.

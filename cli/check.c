@@ -76,9 +76,8 @@ check_usable(const struct settings *settings)
 static bool
 prove(const struct check *check, const struct settings *settings, cJSON *output)
 {
-	(void)check, (void)output;
 	if (settings->problems.len == 0)
-		fatal("--prove is not supported by this version; leave it out");
+		return prove_settings(&check->policy, check->as_json ? output : NULL);
 	report("--prove: no sandbox starts with invalid settings, so nothing was tried");
 	return false;
 }

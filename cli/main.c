@@ -15,6 +15,7 @@ static const struct command {
 	{ "run", "run a command with only the allowed hosts in reach", command_run },
 	{ "proxy", "filter the HTTP, CONNECT and SOCKS traffic of other programs", command_proxy },
 	{ "check", "print the policy, and find rules that do nothing", command_check },
+	{ "explain", "give the verdict on a host, URL, path or command", command_explain },
 	{ "ca", "make or print the lasting CA for TLS interception", command_ca },
 };
 

@@ -69,7 +69,7 @@ execute(char *const argv[])
 }
 
 void
-command_start(struct command *command, char *const argv[], struct job *job,
+command_start(struct command *command, const struct launch *launch, struct job *job,
     const struct isolation *isolation, const struct broker *broker)
 {
 	int gate[2];
@@ -84,7 +84,10 @@ command_start(struct command *command, char *const argv[], struct job *job,
 		job_restore_signals(job);
 		if (read(gate[0], &byte, 1) != 1)
 			_exit(STATUS_WEIR_FAILED);
-		execute(argv);
+		if (launch->probe == NULL)
+			execute(launch->command);
+		launch->probe(launch->probe_argument);
+		_exit(EXIT_SUCCESS);
 	}
 	close(gate[0]);
 	broker_close_channel(broker);

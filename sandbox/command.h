@@ -3,6 +3,7 @@
 
 #include "sandbox/broker/broker.h"
 #include "sandbox/job.h"
+#include "sandbox/sandbox.h"
 
 struct command {
 	pid_t pid;
@@ -10,6 +11,6 @@ struct command {
 };
 
 /* The process confines itself, and then waits for command_release. Failure is fatal. */
-void command_start(struct command *command, char *const argv[], struct job *job,
+void command_start(struct command *command, const struct launch *launch, struct job *job,
     const struct isolation *isolation, const struct broker *broker);
 void command_release(struct command *command);

@@ -50,8 +50,8 @@ start_processes(const struct launch *launch, struct supervisor *supervisor)
 	namespaces_enter_pids();
 	init_start(&supervisor->init, launch->arguments);
 	keeper_guard(&supervisor->files.keeper, supervisor->init.pid);
-	command_start(&supervisor->command, launch->command, &supervisor->job, &isolation,
-	    &supervisor->broker);
+	command_start(
+	    &supervisor->command, launch, &supervisor->job, &isolation, &supervisor->broker);
 }
 
 int

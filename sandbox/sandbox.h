@@ -24,6 +24,9 @@ struct launch {
 	int control_fd;		    /* 0 for none */
 	const char *control_path;   /* if that is a named pipe */
 	bool quiet, ssh_agent, private_tmp, network_only;
+	/* If set, the confined process calls this in place of executing the command. */
+	void (*probe)(const void *argument);
+	const void *probe_argument;
 	bool is_dry; /* only planned, so nothing may be made on the host */
 };
 
