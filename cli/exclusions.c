@@ -101,19 +101,46 @@ match_objection(struct judge *judge, const struct buffer *commands)
 	return judge->verdict.rule.text == NULL ? format_string("it runs no program") : NULL;
 }
 
+static bool
+runs_another(struct span program)
+{
+	struct span name = program;
+
+	take_after_last(&program, '/', &name);
+	return span_equal(name, SPAN("sudo")) || span_equal(name, SPAN("xargs"));
+}
+
+const char *
+exclusion_rule_flaw(const char *rule)
+{
+	struct span rest = span_trim(span_of(rule));
+
+	take_suffix(&rest, SPAN(":*"));
+	struct span program = take_before_any(&rest, " \t");
+	if (runs_another(program))
+		return "a program that runs another command stays inside";
+	if (span_contains(program, SPAN("(")))
+		return "write the command by itself, as in \"gh *\"";
+	if (take_prefix(&program, SPAN("~")) || take_prefix(&program, SPAN("$")))
+		return "~ and variables are not expanded; write the whole path";
+	if (span_contains(take_before_any(&program, "/"), SPAN("=")))
+		return "a command with an assignment stays inside";
+	if (span_contains(rest, SPAN(" && ")) || span_contains(rest, SPAN(" | ")) ||
+	    span_contains(rest, SPAN(" || ")))
+		return "each command is matched by itself; give each an entry";
+	return NULL;
+}
+
 static char *
 name_objection(const struct judge *judge, const char *name)
 {
-	const char *const slash = strrchr(name, '/');
-	const char *const base = slash != NULL ? slash + 1 : name;
-
 	if (judge->has_shell && script_reserves(name))
 		return format_string("%s is part of the shell", name);
-	if (strcmp(base, "sudo") == 0 || strcmp(base, "xargs") == 0)
+	if (runs_another(span_of(name)))
 		return format_string("%s runs another command", name);
 	if (strstr(name, "/../") != NULL)
 		return format_string("the program's path %s has a ..", name);
-	if (judge->has_moved && slash != NULL && name[0] != '/')
+	if (judge->has_moved && strchr(name, '/') != NULL && name[0] != '/')
 		return format_string("%s is a relative path after cd", name);
 	return program_objection(judge->query, name);
 }

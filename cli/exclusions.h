@@ -13,5 +13,8 @@ struct exclusion {
 /* For shell text, as `weir run -c` and `weir explain --command` take it. */
 struct exclusion exclusion_judge_text(const struct settings *settings, const char *text);
 
+/* NULL, or why an entry of excludedCommands cannot exclude what it seems to. */
+const char *exclusion_rule_flaw(const char *rule);
+
 /* Becomes the launch's command if that is excluded, or returns. `text` is that of -c, or NULL. */
 void exclusion_apply(const struct launch *launch, const char *text);

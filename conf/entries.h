@@ -31,6 +31,7 @@ struct entry {
 	uint32_t line; /* in a domain list file; otherwise 0 */
 	enum effect effect;
 	const char *why; /* of EFFECT_IGNORED */
+	bool is_under_sandbox;
 };
 
 /* What keeps the settings from loading. */

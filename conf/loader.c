@@ -80,8 +80,10 @@ loader_record(struct loader *loader, const char *value, enum effect effect, cons
 	if (loader->use != SETTINGS_FOR_CHECK)
 		return;
 
+	struct span path = buffer_span(&loader->path);
 	const struct entry entry = { loader->source, loader->layer->scope, loader->section,
-		loader->key, must_have(strdup(value)), loader->line, effect, why };
+		loader->key, must_have(strdup(value)), loader->line, effect, why,
+		take_prefix(&path, SPAN("sandbox.")) };
 	array_add(&loader->settings->entries, &entry, sizeof(entry));
 }
 

@@ -105,7 +105,7 @@ trust_objection(const struct loader *loader, unsigned traits, const cJSON *value
 	if (loader->layer->scope == SCOPE_MANAGED || (traits & KEY_TIGHTENS) ||
 	    ((traits & KEY_SAFE_IF_FALSE) && cJSON_IsFalse(value)) ||
 	    ((traits & KEY_SAFE_IF_TRUE) && cJSON_IsTrue(value)) ||
-	    (cJSON_IsArray(value) && value->child == NULL))
+	    (cJSON_IsArray(value) && cJSON_GetArrayItem(value, 0) == NULL))
 		return NULL;
 	if (locks->has_managed_domains_only && (traits & (KEY_GRANTS_DOMAINS | KEY_PROXY_PORT)))
 		return "managed settings have network.allowManagedDomainsOnly";

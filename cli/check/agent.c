@@ -1,4 +1,5 @@
 #include "cli/check/lints.h"
+#include "cli/exclusions.h"
 #include "conf/permissions.h"
 
 /* The one from the highest scope, or NULL. */
@@ -38,6 +39,16 @@ lint_enabled(const struct settings *settings, struct remarks *remarks)
 			return;
 		}
 	}
+}
+
+static void
+lint_placement(const struct settings *settings, struct remarks *remarks)
+{
+	for (EACH_ITEM(const struct entry, entry, &settings->entries))
+		if (entry->scope >= SCOPE_USER && !entry->is_under_sandbox &&
+		    is_sandbox_rule(entry))
+			remark_on(remarks, LINT_OUTSIDE_SANDBOX, entry,
+			    "only weir reads it here; for Claude Code, move it under \"sandbox\"");
 }
 
 static void
@@ -109,7 +120,11 @@ lint_exclusions(const struct settings *settings, struct remarks *remarks)
 			continue;
 		struct span rest = span_trim(span_of(entry->value));
 		const struct span word = take_before_any(&rest, "* \t");
-		if (word.len > 0 && rest.len == 0 && !excludes_with_arguments(commands, word))
+		const char *const flaw = exclusion_rule_flaw(entry->value);
+		if (flaw != NULL)
+			remark_on(
+			    remarks, LINT_DEAD_EXCLUSION, entry, "it excludes nothing: %s", flaw);
+		else if (word.len > 0 && rest.len == 0 && !excludes_with_arguments(commands, word))
 			remark_on(remarks, LINT_BARE_EXCLUSION, entry,
 			    "it matches no call with arguments; for those write \"%.*s *\"",
 			    SPAN_ARGS(word));
@@ -125,6 +140,7 @@ void
 lint_agent(const struct settings *settings, struct remarks *remarks)
 {
 	lint_enabled(settings, remarks);
+	lint_placement(settings, remarks);
 	lint_proxy_ports(settings, remarks);
 	lint_write_rules(settings, remarks);
 	lint_exclusions(settings, remarks);

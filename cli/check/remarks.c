@@ -15,6 +15,7 @@ lint_name(enum lint lint)
 	static const char *const names[LINT_COUNT] = {
 		[LINT_INVALID] = "invalid",
 		[LINT_SANDBOX_DISABLED] = "sandbox-disabled",
+		[LINT_OUTSIDE_SANDBOX] = "outside-sandbox",
 		[LINT_PATHS_DISABLED] = "paths-disabled",
 		[LINT_NOT_ABSOLUTE] = "not-absolute",
 		[LINT_USER_RELATIVE] = "user-relative",
@@ -22,6 +23,7 @@ lint_name(enum lint lint)
 		[LINT_ONE_PROXY_PORT] = "one-proxy-port",
 		[LINT_PUBLIC_SUFFIX] = "public-suffix",
 		[LINT_BARE_EXCLUSION] = "bare-exclusion",
+		[LINT_DEAD_EXCLUSION] = "dead-exclusion",
 		[LINT_WRITABLE_PATH] = "writable-path",
 		[LINT_WRITE_RULE] = "write-rule",
 		[LINT_UNUSED_REASON] = "unused-reason",

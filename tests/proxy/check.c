@@ -11,6 +11,7 @@
 
 #define NETWORK(members) "{'network': {" members "}}"
 #define FILES(members) "{'sandbox': {'filesystem': {" members "}}}"
+#define EXCLUDE(rule) "{'sandbox': {'excludedCommands': ['" rule "']}}"
 #define DENY(rules) "{'permissions': {'deny': [" rules "]}}"
 
 struct lint_case {
@@ -106,6 +107,16 @@ SCENARIO(check, findings_about_paths_and_the_agent)
 		    FILES("'allowWrite': ['~/new']") },
 		{ "bare-exclusion", "{'excludedCommands': ['docker']}",
 		    "{'excludedCommands': ['docker', 'docker:*', 'git status', 'gh *']}" },
+		{ "dead-exclusion", EXCLUDE("~/bin/x *"), EXCLUDE("/opt/x ~") },
+		{ "dead-exclusion", EXCLUDE("$HOME/bin/x *"), EXCLUDE("x $HOME") },
+		{ "dead-exclusion", EXCLUDE("A=1 gh *"), EXCLUDE("/a=1/gh a=1") },
+		{ "dead-exclusion", EXCLUDE("Bash(gh:*)"), EXCLUDE("gh:*") },
+		{ "dead-exclusion", EXCLUDE("gh a && gh b"), EXCLUDE("gh a&&b") },
+		{ "dead-exclusion", EXCLUDE("/usr/bin/sudo:*"), EXCLUDE("sudoku *") },
+		{ "outside-sandbox", "{'filesystem': {'denyRead': ['~/a']}}",
+		    FILES("'denyRead': ['~/a']") },
+		{ "outside-sandbox", NETWORK("'deniedDomains': ['a.test']"),
+		    "{'sandbox': " NETWORK("'deniedDomains': ['a.test']") "}" },
 		{ "write-rule", DENY("'Write(./a)'"), DENY("'Write(./a)', 'Edit(./a)', 'Write'") },
 	};
 
@@ -138,7 +149,9 @@ SCENARIO(check, the_report_names_files_and_reasons)
 {
 	use_only(OWN, "{}");
 	check_equal(run_check("", 0), "Only the defaults are in force.\n\nNo findings.\n");
-	use_only(PROJECT, NETWORK("'allowedDomains': ['a.test'], 'deniedDomains': ['b.test']"));
+	use_only(PROJECT,
+	    "{'sandbox': " NETWORK(
+		"'allowedDomains': ['a.test'], 'deniedDomains': ['b.test']") "}");
 	const char *out = run_check("", 0);
 	check_contains(out, PROJECT "\n    network.deniedDomains: b.test\n\nIgnored:\n");
 	check_contains(out, "network.allowedDomains: a.test\n");

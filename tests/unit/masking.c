@@ -268,8 +268,8 @@ Test(masking, no_range_is_asked_for_or_passed_on)
 
 Test(masking, what_is_held_back_does_not_tell_a_right_guess_from_a_wrong_one)
 {
-	static const char *const guesses[] = { "a --tok_to", "a --tok_ta", "a --" REAL_A };
-	static const char *const wholes[] = { "a --tok_to", "a --tok_ta", "a --" FAKE_A };
+	static const char *const guesses[] = { "a --tok_to", "a --tok_ta", ("a --" REAL_A) };
+	static const char *const wholes[] = { "a --tok_to", "a --tok_ta", ("a --" FAKE_A) };
 	const struct host host = host_named("a.test");
 
 	for (size_t i = 0; i < COUNT_OF(guesses); i++) {
