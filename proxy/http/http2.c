@@ -234,8 +234,11 @@ http2_has_room(const struct http2 *http)
 		  http->session, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS)
 	    : MAX_STREAMS;
 
+	/* Half, since Node counts streams that have just closed, and resets any beyond its limit.
+	 */
 	return !http->is_dead && !http->stream->hung_up &&
-	    nghttp2_session_check_request_allowed(http->session) && http->active < limit;
+	    nghttp2_session_check_request_allowed(http->session) &&
+	    http->active < limit - limit / 2;
 }
 
 struct leg *
