@@ -234,7 +234,7 @@ http2_has_room(const struct http2 *http)
 		  http->session, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS)
 	    : MAX_STREAMS;
 
-	/* Half, since Node counts streams that have just closed, and resets any beyond its limit.
+	/* Half, since Node fails uploads on a connection that is kept at its limit.
 	 */
 	return !http->is_dead && !http->stream->hung_up &&
 	    nghttp2_session_check_request_allowed(http->session) &&

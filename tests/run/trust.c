@@ -110,6 +110,19 @@ SCENARIO(trust, grpc_and_many_streams)
 	close_sandbox(&box);
 }
 
+SCENARIO(trust, clients_together_may_exceed_the_origins_stream_limit)
+{
+	start_web("h2:8442");
+	struct sandbox box = open_intercepted_sandbox(NOTHING_OPAQUE);
+
+	inside(&box, "head -c 20000 /dev/zero >body");
+	for (int round = 0; round < 5; round++)
+		check_contains(
+		    inside(&box, "h2load -n 1000 -c 2 -m 75 -d body https://ok.test:8442"),
+		    "status codes: 1000 2xx");
+	close_sandbox(&box);
+}
+
 SCENARIO(trust, a_faulty_origin_gets_a_notice_and_an_excluded_one_stays_itself)
 {
 	start_web("both:443 both:444:expired mutual:445");
