@@ -116,7 +116,7 @@ SCENARIO(trust, clients_together_may_exceed_the_origins_stream_limit)
 	struct sandbox box = open_intercepted_sandbox(NOTHING_OPAQUE);
 
 	inside(&box, "head -c 20000 /dev/zero >body");
-	for (int round = 0; round < 5; round++)
+	for (int round = 0; round < 20; round++)
 		check_contains(
 		    inside(&box, "h2load -n 1000 -c 2 -m 75 -d body https://ok.test:8442"),
 		    "status codes: 1000 2xx");
